@@ -1,0 +1,64 @@
+//! Moves a `StackMapTable`. Frames are never recomputed, so no class hierarchy is needed.
+
+use crate::reader::Reader;
+use crate::splice::Moved;
+use crate::{Error, Result};
+
+const ONE_STACK_ITEM: u8 = 64;
+const ONE_STACK_ITEM_EXTENDED: u8 = 247;
+const SAME_EXTENDED: u8 = 251;
+const FULL: u8 = 255;
+const OBJECT: u8 = 7;
+const UNINITIALIZED: u8 = 8;
+
+pub(crate) fn relocate(table: &[u8], moved: &Moved) -> Result<Vec<u8>> {
+    let mut reader = Reader::new(table);
+    let mut out = Vec::with_capacity(table.len() + 16);
+    let count = reader.u16()?;
+    out.extend(count.to_be_bytes());
+    // A frame's delta counts from one past the frame before it.
+    let (mut old_base, mut new_base) = (0, 0);
+    for _ in 0..count {
+        let (kind, delta) = match reader.u8()? {
+            short @ 0..ONE_STACK_ITEM => (SAME_EXTENDED, short.into()),
+            short @ ONE_STACK_ITEM..128 => (ONE_STACK_ITEM_EXTENDED, (short - ONE_STACK_ITEM).into()),
+            kind @ ONE_STACK_ITEM_EXTENDED.. => (kind, reader.u16()?),
+            kind => return Err(Error::Unknown("frame type", kind)),
+        };
+        let old = old_base + usize::from(delta);
+        let new = usize::from(moved.label(old)?);
+        let delta = (new - new_base) as u16;
+        (old_base, new_base) = (old + 1, new + 1);
+        match (kind, delta) {
+            (SAME_EXTENDED, 0..64) => out.push(delta as u8),
+            (ONE_STACK_ITEM_EXTENDED, 0..64) => out.push(ONE_STACK_ITEM + delta as u8),
+            _ => out.extend([kind, (delta >> 8) as u8, delta as u8]),
+        }
+        match kind {
+            ONE_STACK_ITEM_EXTENDED => copy_types(1, &mut reader, moved, &mut out)?,
+            FULL => {
+                for _locals_then_stack in 0..2 {
+                    let count = reader.u16()?;
+                    out.extend(count.to_be_bytes());
+                    copy_types(count, &mut reader, moved, &mut out)?;
+                }
+            }
+            _ => copy_types(kind.saturating_sub(SAME_EXTENDED).into(), &mut reader, moved, &mut out)?,
+        }
+    }
+    Ok(out)
+}
+
+fn copy_types(count: u16, reader: &mut Reader, moved: &Moved, out: &mut Vec<u8>) -> Result<()> {
+    for _ in 0..count {
+        let tag = reader.u8()?;
+        out.push(tag);
+        match tag {
+            0..OBJECT => {}
+            OBJECT => out.extend(reader.take(2)?),
+            UNINITIALIZED => out.extend(moved.instruction(reader.u16()?.into())?.to_be_bytes()),
+            _ => return Err(Error::Unknown("verification type", tag)),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! How a test task is set up for one run.
+
+use crate::{ClassPath, Digest, Millis, Name, Project, jdk, outline, sources};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// Holds no value that could be a secret, only digests. Paths are [portable](Project::portable).
+#[derive(Clone, Default, PartialEq, Debug, Serialize, Deserialize)]
+pub struct Context {
+    /// Such as `core:test`.
+    pub task: String,
+    pub module: String,
+    pub started: Millis,
+    pub class_path: Vec<String>,
+    /// The class-path folders that the build tool searches for tests.
+    pub test_folders: Vec<String>,
+    /// The test JVM's home, unless it is the JDK that the build runs on by default.
+    pub toolchain: Option<String>,
+    pub flags: Digest,
+    pub runner: Digest,
+    /// The system properties that the build sets.
+    pub properties: BTreeMap<String, Digest>,
+    /// The environment variables that the build sets or removes.
+    pub variables: BTreeMap<String, Digest>,
+    /// The build's own choice of tests. `None` when the agent was attached by hand and cannot know it.
+    pub filters: Option<Digest>,
+    /// For each top-level class in the test folders, a digest of what decides which tests it has.
+    pub outlines: BTreeMap<Name, Digest>,
+    pub sources: BTreeMap<String, Digest>,
+}
+
+/// What the selector hands to the agent.
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    pub root: PathBuf,
+    pub context: Context,
+    /// The ids of the tests to drop. A test that is not listed runs.
+    pub skip: Vec<String>,
+}
+
+impl Context {
+    pub fn new(project: &Project, module: &Path, task: &str, java_home: &Path) -> Self {
+        let (module, java_home) = (project.portable(module), jdk::home_of(java_home));
+        Self {
+            task: if module == "." { task.into() } else { format!("{module}:{task}") },
+            module,
+            started: crate::now(),
+            toolchain: (Some(&java_home) != jdk::default_home().as_ref()).then(|| project.portable(&java_home)),
+            ..Self::default()
+        }
+    }
+
+    pub fn java_home(&self, project: &Project) -> PathBuf {
+        self.toolchain.as_ref().map(|home| project.resolve(home)).or_else(jdk::default_home).unwrap_or_default()
+    }
+
+    /// Notes the state of the test classes and the sources, before any test can change them.
+    pub fn take_snapshots(&mut self, project: &Project, class_path: &ClassPath) {
+        self.outlines = outline::of_test_classes(self.test_folders.iter().map(|f| project.resolve(f)), class_path);
+        self.sources = sources::snapshot(project, self);
+    }
+}

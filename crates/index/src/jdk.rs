@@ -1,0 +1,45 @@
+//! Identifies a JDK without starting it.
+
+use crate::Digest;
+use br_classfile::Digester;
+use std::path::{Path, PathBuf};
+
+/// The home of the JDK that a `java` executable, or a `java.home`, belongs to.
+pub fn home_of(path: &Path) -> PathBuf {
+    let real = path.canonicalize().unwrap_or_else(|_| path.into());
+    let home = if real.is_file() { real.ancestors().nth(2).unwrap_or(&real) } else { &real };
+    // Java 8 runs from the `jre` folder of its JDK.
+    home.parent().filter(|_| home.ends_with("jre")).unwrap_or(home).into()
+}
+
+/// The JDK that a build started from this environment would run on.
+pub fn default_home() -> Option<PathBuf> {
+    let on_path = || {
+        let java = format!("java{}", std::env::consts::EXE_SUFFIX);
+        std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(&java)).find(|java| java.is_file())
+    };
+    let chosen = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from).or_else(on_path)?;
+    Some(home_of(&chosen))
+}
+
+fn release_file(home: &Path) -> String {
+    std::fs::read_to_string(home.join("release")).unwrap_or_default()
+}
+
+/// The Java version, such as 8 or 21.
+pub fn release(home: &Path) -> u16 {
+    let file = release_file(home);
+    let version = file.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\"")).unwrap_or_default();
+    let major = version.strip_prefix("1.").unwrap_or(version).split(|c: char| !c.is_ascii_digit()).next();
+    major.and_then(|major| major.parse().ok()).unwrap_or(8)
+}
+
+/// The same for one build of a JDK wherever it is installed.
+pub fn digest(home: &Path) -> Digest {
+    let mut digester = Digester::default();
+    digester.bytes(release_file(home)).bytes(std::env::consts::OS).bytes(std::env::consts::ARCH);
+    for classes in ["lib/modules", "jre/lib/rt.jar", "lib/rt.jar"] {
+        digester.number(home.join(classes).metadata().map_or(0, |file| file.len()));
+    }
+    digester.finish()
+}

@@ -1,0 +1,140 @@
+//! What one test JVM did, in order. The agent writes it and draws no conclusions.
+//!
+//! A class is named by its id, which is also the number of its first probe.
+
+use crate::format::{self, FormatError};
+use crate::{Context, Digest, Facet, Input, JdkType, Name, Peer};
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize, Debug)]
+pub enum Event {
+    Begin(Box<Context>),
+    ProjectClass(ProjectClass),
+    LibraryClass(LibraryClass),
+    JdkType(Name, JdkType),
+    /// The probes that fired since the last `Hits`, each as its distance from the one before. This ends a slice.
+    Hits(Vec<u32>),
+    Observed(Observation, Caller),
+    /// The test framework began to look for tests.
+    Discovering,
+    Node(Node),
+    /// A thread began to prepare the node that it starts or skips next.
+    Preparing { thread: u32 },
+    Started { thread: u32, id: String },
+    Finished { thread: u32, id: String, status: Status, micros: u64, executions: u32 },
+    ScopeEntered { thread: u32, scope: Scope },
+    ScopeLeft { thread: u32, scope: Scope },
+    /// The framework finished all that it was asked to run.
+    Done,
+    /// Something went unrecorded, so that nothing in this journal is evidence.
+    Spoilt(String),
+}
+
+#[derive(Serialize, Deserialize, Debug)]
+pub struct ProjectClass {
+    pub id: u32,
+    /// The class file as it is on disk. Its blocks have the probes after `id`, which has none of its own.
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// The methods whose first probe stands for all their blocks.
+    pub coarse: Vec<u16>,
+    /// The methods that had no room for any probe.
+    pub blind: Vec<u16>,
+}
+
+#[derive(Serialize, Deserialize, Debug)]
+pub struct LibraryClass {
+    pub id: u32,
+    pub name: Name,
+    /// The same number for all classes of one jar.
+    pub library: u32,
+    /// `None` for a class that came with the test runner.
+    pub input: Option<(Input, Digest)>,
+    /// Name digests of its supertypes and of the classes whose fields it touches.
+    pub needs: Vec<Digest>,
+    /// Name digests of the other classes that it names.
+    pub mentions: Vec<Digest>,
+    /// Whether it has a field in which it could keep work for later.
+    pub stateful: bool,
+    /// Whether it had no room for its probe.
+    pub blind: bool,
+}
+
+/// A test or a container of tests.
+#[derive(Serialize, Deserialize, Debug, Clone)]
+pub struct Node {
+    pub id: String,
+    pub parent: Option<String>,
+    pub class: Option<Name>,
+    pub method: Option<Name>,
+    pub tags: Vec<String>,
+    pub state: NodeState,
+}
+
+#[derive(Serialize, Deserialize, Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum NodeState {
+    /// Discovered, though the build's own filters may yet drop it.
+    Found,
+    /// Dropped because it is on the skip list.
+    Dropped,
+    Planned,
+}
+
+#[derive(Serialize, Deserialize, Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Passed,
+    /// Disabled, or gave up on an assumption.
+    Skipped,
+    Failed,
+}
+
+/// Work that is done once for all the tests that use its result.
+#[derive(Serialize, Deserialize, Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Scope {
+    Initialiser(u32),
+    /// A cached Spring context, by the hash of its configuration.
+    SpringContext(i32),
+    /// A resource bundle, by the digest of its base name.
+    Bundle(Digest),
+}
+
+#[derive(Serialize, Deserialize, Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Observation {
+    Read(Input, Digest),
+    /// A file was created, changed or removed, or a property was set. A file's view is always `Kind`.
+    Wrote(Input),
+    Reflected(u32, Facet),
+    Used(Scope),
+    Met(Peer),
+    Listened(u16),
+    /// A connection to a port of this machine, which may be one that this JVM listens on.
+    Connected(u16),
+}
+
+/// Whose code was on the stack.
+#[derive(Serialize, Deserialize, Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Caller {
+    /// The nearest method of the project, by class id and name, unless the test framework is nearer.
+    pub project: Option<(u32, Name)>,
+    /// The library classes between that and the JDK.
+    pub libraries: Vec<u32>,
+    /// The test framework asked, with no other code in between.
+    pub framework: bool,
+    /// The JDK asked for itself, and may keep the answer.
+    pub jdk: bool,
+}
+
+/// Reads a journal as far as it is whole: a JVM that was killed leaves half a frame.
+pub fn read(mut bytes: &[u8]) -> Result<Vec<Event>, FormatError> {
+    let mut events = vec![];
+    loop {
+        match format::decode::<Vec<Event>>(bytes) {
+            Ok((batch, rest)) => {
+                events.extend(batch);
+                bytes = rest;
+            }
+            Err(FormatError::Truncated) => return Ok(events),
+            Err(error) => return Err(error),
+        }
+    }
+}

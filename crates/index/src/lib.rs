@@ -1,0 +1,36 @@
+//! What each test depended on: the types, how each dependency is measured, the binary formats and their storage.
+
+mod classpath;
+mod context;
+mod fact;
+pub mod format;
+mod jar;
+pub mod jdk;
+pub mod journal;
+pub mod outline;
+mod project;
+pub mod sources;
+mod store;
+mod task;
+mod world;
+
+pub use br_classfile::{Digest, Name};
+pub use classpath::ClassPath;
+pub use context::{Context, Plan};
+pub use fact::{Facet, Fact, FileView, Input, Peer, Setting};
+pub use jar::Jar;
+pub use project::Project;
+pub use store::{Store, StoreError};
+pub use task::{ClassVersion, Inventory, JdkType, Outcome, Record, TaskIndex, Test, TestName};
+pub use world::{ABSENT, World};
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = u64;
+
+pub fn millis(time: std::time::SystemTime) -> Millis {
+    time.duration_since(std::time::UNIX_EPOCH).unwrap_or_default().as_millis() as Millis
+}
+
+pub fn now() -> Millis {
+    millis(std::time::SystemTime::now())
+}

@@ -1,0 +1,117 @@
+//! The `.br-select` folder: one index per test task, and the journals that are not folded into it yet.
+
+use crate::format::{self, Effort, FormatError};
+use crate::{Context, Project, TaskIndex};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+pub(crate) const FOLDER: &str = ".br-select";
+const INDEX: &str = "index";
+const JOURNAL: &str = "journal";
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("cannot use {}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("cannot read {}: {cause}", path.display())]
+    Format { path: PathBuf, cause: FormatError },
+}
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+fn at(path: &Path) -> impl FnOnce(io::Error) -> StoreError {
+    move |cause| StoreError::Io { path: path.into(), cause }
+}
+
+/// One task's folder in the store.
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn root(project: &Project) -> PathBuf {
+        project.root.join(FOLDER)
+    }
+
+    /// Creates a folder in the store, and the store too if need be.
+    pub fn create(project: &Project, folder: &str) -> Result<PathBuf> {
+        let (ignore, folder) = (Self::root(project).join(".gitignore"), Self::root(project).join(folder));
+        fs::create_dir_all(&folder).map_err(at(&folder))?;
+        if !ignore.exists() {
+            fs::write(&ignore, "*\n").map_err(at(&ignore))?;
+        }
+        Ok(folder)
+    }
+
+    pub fn of_task(project: &Project, task: &str) -> Result<Self> {
+        let readable: String = task.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(80).collect();
+        let name = format!("tasks/{readable}-{:08x}", br_classfile::digest(task.as_bytes()) as u32);
+        Ok(Self { folder: Self::create(project, &name)? })
+    }
+
+    /// Every task that has been recorded. Creates nothing.
+    pub fn all(project: &Project) -> Vec<Self> {
+        sorted_entries(&Self::root(project).join("tasks")).into_iter().map(|folder| Self { folder }).collect()
+    }
+
+    /// Waits until no other build is updating this task. The lock lasts as long as the file is open.
+    pub fn lock(&self) -> Result<File> {
+        let path = self.folder.join("lock");
+        File::create(&path).and_then(|file| file.lock().map(|()| file)).map_err(at(&path))
+    }
+
+    pub fn index_path(&self) -> PathBuf {
+        self.folder.join(INDEX)
+    }
+
+    /// Empty if there is none yet.
+    pub fn load(&self) -> Result<TaskIndex> {
+        let path = self.index_path();
+        match fs::read(&path) {
+            Ok(bytes) => format::decode(&bytes).map(|read| read.0).map_err(|cause| StoreError::Format { path, cause }),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(TaskIndex::default()),
+            Err(cause) => Err(StoreError::Io { path, cause }),
+        }
+    }
+
+    /// Replaces the index all at once, or not at all.
+    pub fn save(&self, index: &TaskIndex) -> Result<()> {
+        let (draft, path) = (self.folder.join("index.new"), self.index_path());
+        let write = |mut file: File| file.write_all(&format::encode(index, Effort::Compact)).and(file.sync_data());
+        File::create(&draft).and_then(write).and_then(|()| fs::rename(&draft, &path)).map_err(at(&path))
+    }
+
+    /// Moves an unreadable file out of the way, and returns where it is kept.
+    pub fn set_aside(path: &Path) -> Result<PathBuf> {
+        let kept = path.with_added_extension(format!("damaged-{}", crate::now()));
+        fs::rename(path, &kept).map_err(at(path))?;
+        Ok(kept)
+    }
+
+    /// Starts a journal. It stays locked while its JVM lives, which keeps others from folding it early.
+    pub fn new_journal(&self, context: &Context) -> Result<File> {
+        let prefix = format!("{:015}-{:015}-", context.started, crate::now());
+        let mut builder = tempfile::Builder::new();
+        let create = builder.prefix(&prefix).make_in(&self.folder, |path| File::create_new(path));
+        let locked = create.and_then(|draft| draft.as_file().lock().map(|()| draft)).map_err(at(&self.folder))?;
+        let path = locked.path().with_extension(JOURNAL);
+        locked.persist(&path).map_err(|failed| at(&path)(failed.error))
+    }
+
+    /// The journals whose JVMs have ended, oldest first, and whether any JVM is still writing one.
+    pub fn journals(&self) -> (Vec<PathBuf>, bool) {
+        let mut journals = sorted_entries(&self.folder);
+        journals.retain(|path| path.extension().is_some_and(|extension| extension == JOURNAL));
+        let count = journals.len();
+        journals.retain(|path| File::open(path).is_ok_and(|file| file.try_lock_shared().is_ok()));
+        let busy = journals.len() < count;
+        (journals, busy)
+    }
+}
+
+fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}

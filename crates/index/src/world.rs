@@ -1,0 +1,155 @@
+//! Measures inputs. The agent and the selector share this code, so equal states give equal digests.
+
+use crate::outline::{self, combine};
+use crate::{ClassPath, Context, Digest, FileView, Input, Project, Setting, jdk};
+use br_classfile::{Class, Digester};
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::Path;
+use std::sync::OnceLock;
+
+/// The measure of something that does not exist.
+pub const ABSENT: Digest = 0;
+const FOLDER: Digest = 1;
+const PRESENT: Digest = 2;
+
+/// Set anew by shells and launchers for every command. They count only when a test asks for them by name.
+const VOLATILE: [&str; 7] =
+    ["_", "SHLVL", "OLDPWD", "MAVEN_CMD_LINE_ARGS", "MAVEN_PROJECTBASEDIR", "XPC_SERVICE_NAME", "BR_SELECT_RUN"];
+
+/// The files, class path and environment of one test task.
+pub struct World {
+    pub project: Project,
+    pub context: Context,
+    variables: BTreeMap<String, Digest>,
+    class_path: OnceLock<ClassPath>,
+}
+
+impl World {
+    /// Takes the environment from this process, less what the context overrides.
+    pub fn new(project: Project, context: Context) -> Self {
+        let own = std::env::vars_os().map(|(name, value)| {
+            (name.to_string_lossy().into_owned(), project.digest_value(&value.to_string_lossy()))
+        });
+        let mut variables: BTreeMap<_, _> = own.chain(context.variables.clone()).collect();
+        variables.retain(|_, digest| *digest != ABSENT);
+        Self { project, context, variables, class_path: OnceLock::new() }
+    }
+
+    pub fn class_path(&self) -> &ClassPath {
+        self.class_path.get_or_init(|| {
+            let entries = self.context.class_path.iter().map(|entry| self.project.resolve(entry));
+            ClassPath::open(entries, jdk::release(&self.context.java_home(&self.project)))
+        })
+    }
+
+    /// Fills in the context's snapshots.
+    pub fn take_snapshots(&mut self) {
+        let mut context = self.context.clone();
+        context.take_snapshots(&self.project, self.class_path());
+        self.context = context;
+    }
+
+    pub fn measure(&self, input: &Input) -> Digest {
+        let first = |name: &str| self.class_path().find(name).next().map_or(ABSENT, |(_, digest)| digest);
+        let properties = &self.context.properties;
+        match input {
+            Input::Setting(setting) => self.setting(*setting),
+            Input::Class(name) => first(&format!("{name}.class")),
+            Input::ClassLookup(name) => first(&format!("{name}.class")).min(PRESENT),
+            Input::ClassOutline(name) => self.class_path().read_class(name).map_or(ABSENT, |bytes| outline_of(&bytes)),
+            Input::Resource(name) => first(name),
+            Input::Resources(name) => {
+                let found: Vec<Digest> = self.class_path().find(name).map(|(_, digest)| digest).collect();
+                if found.is_empty() { ABSENT } else { combine(found) }
+            }
+            Input::File(path, view) => measure_file(&self.project.resolve(path), *view),
+            Input::Variable(name) => self.variable(name),
+            Input::Property(name) => match (properties.get(name), &**name) {
+                (_, "java.class.path" | "surefire.test.class.path" | "jdk.module.path") => {
+                    combine(self.context.class_path.iter().map(|entry| br_classfile::digest(entry.as_bytes())))
+                }
+                (Some(configured), _) => *configured,
+                (None, "user.name") => combine([self.variable("USER"), self.variable("USERNAME")]),
+                (None, _) => ABSENT,
+            },
+            Input::AllVariables => entries(&self.variables, |name| !VOLATILE.contains(&name)),
+            Input::AllProperties => entries(properties, |_| true),
+            Input::Bindable(word) => {
+                let binds = |name: &str| {
+                    let letters = name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase());
+                    !VOLATILE.contains(&name) && letters.take(word.len()).eq(word.chars())
+                };
+                combine([entries(&self.variables, binds), entries(properties, binds)])
+            }
+            // Patterns belong to the configuration, so the selector measures these itself.
+            Input::Declared(_) => ABSENT,
+        }
+    }
+
+    fn variable(&self, name: &str) -> Digest {
+        self.variables.get(name).copied().unwrap_or(ABSENT)
+    }
+
+    fn setting(&self, setting: Setting) -> Digest {
+        let with_variables = |names: &[&str], more| combine(names.iter().map(|name| self.variable(name)).chain([more]));
+        match setting {
+            Setting::Jdk => jdk::digest(&self.context.java_home(&self.project)),
+            Setting::Runner => self.context.runner,
+            Setting::Flags => {
+                with_variables(&["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"], self.context.flags)
+            }
+            Setting::Locale => {
+                let zone = measure_file(Path::new("/etc/localtime"), FileView::Content);
+                with_variables(&["LANG", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "TZ"], zone)
+            }
+            Setting::Modules => {
+                let found = self.class_path().find("module-info.class");
+                combine(found.filter(|(entry, _)| self.project.owns(entry)).map(|(_, digest)| digest))
+            }
+        }
+    }
+}
+
+fn entries(map: &BTreeMap<String, Digest>, wanted: impl Fn(&str) -> bool) -> Digest {
+    let chosen = map.iter().filter(|(name, _)| wanted(name));
+    combine(chosen.map(|(name, digest)| Digester::default().bytes(name).number(*digest).finish()))
+}
+
+fn outline_of(bytes: &[u8]) -> Digest {
+    Class::parse_outline(bytes).map_or_else(|_| br_classfile::digest(bytes), |class| outline::whole(&class))
+}
+
+pub(crate) fn measure_file(path: &Path, view: FileView) -> Digest {
+    let Ok(metadata) = path.metadata() else { return ABSENT };
+    let measured = match view {
+        FileView::Listing if metadata.is_dir() => listing(path),
+        _ if metadata.is_dir() => Ok(FOLDER),
+        // Reading a pipe or a device would take data from the test, or block.
+        _ if !metadata.is_file() => Ok(PRESENT),
+        FileView::Kind | FileView::Listing => Ok(PRESENT),
+        FileView::Size => Ok(PRESENT + 1 + metadata.len()),
+        FileView::Content => content(path),
+        FileView::ClassOutline => std::fs::read(path).map(|bytes| outline_of(&bytes)),
+    };
+    measured.unwrap_or(PRESENT)
+}
+
+fn listing(folder: &Path) -> std::io::Result<Digest> {
+    let mut names = folder.read_dir()?.map(|entry| Ok(entry?.file_name())).collect::<std::io::Result<Vec<_>>>()?;
+    names.retain(|name| name != crate::store::FOLDER);
+    names.sort();
+    Ok(combine(names.iter().map(|name| br_classfile::digest(name.as_encoded_bytes()))))
+}
+
+fn content(path: &Path) -> std::io::Result<Digest> {
+    let (mut file, mut hasher) = (std::fs::File::open(path)?, Box::new(xxhash_rust::xxh3::Xxh3Default::new()));
+    // On the heap: this can run on a test's own thread, whose stack may be small.
+    let mut buffer = vec![0; 32 << 10];
+    loop {
+        match file.read(&mut buffer)? {
+            0 => return Ok(hasher.digest()),
+            count => hasher.update(&buffer[..count]),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! JVMTI and JNI. All of the agent's `unsafe` is in this module, and no panic leaves it.
+
+mod entry;
+mod jni;
+mod jvmti;
+
+pub use jni::{Env, Global, Object};
+pub use jvmti::{Jvmti, MethodId};

@@ -1,0 +1,82 @@
+//! Environment variables and system properties, by key.
+
+use super::{Call, Null, Row, Slot};
+use crate::ffi::Object;
+use crate::stack::Depth;
+use br_index::Input;
+use br_index::journal::Observation;
+
+const SYSTEM: &[&str] = &["java/lang/System"];
+/// Java 8's `Properties` inherits most of its methods.
+const MAPS: &[&str] = &["java/util/Properties", "java/util/Hashtable"];
+const VARIABLE_VIEWS: &[&str] = &[
+    "java/lang/ProcessEnvironment$StringEntrySet",
+    "java/lang/ProcessEnvironment$StringKeySet",
+    "java/lang/ProcessEnvironment$StringValues",
+];
+
+pub(super) const ROWS: &[Row] = &[
+    Row::entry(SYSTEM, &["getenv(Ljava/lang/String;"], [Null, Slot(0)], variable),
+    Row::entry(&["java/lang/ProcessEnvironment$StringEnvironment"], &["get", "containsKey"], [Null, Slot(1)], variable),
+    Row::entry(VARIABLE_VIEWS, &["iterator"], [Null, Null], |call| walk(call, Input::AllVariables)),
+    Row::entry(SYSTEM, &["getProperty"], [Null, Slot(0)], property),
+    Row::entry(SYSTEM, &["setProperty", "clearProperty"], [Null, Slot(0)], set_property),
+    // A caller that holds the map itself must have got it here.
+    Row::entry(SYSTEM, &["getProperties"], [Null, Null], note_properties),
+    Row::entry(MAPS, &["getProperty", "get", "getOrDefault", "containsKey"], [Slot(0), Slot(1)], property)
+        .via("hookProperties"),
+    Row::entry(MAPS, &["put", "putIfAbsent", "remove"], [Slot(0), Slot(1)], set_property).via("hookProperties"),
+    Row::entry(
+        MAPS,
+        &["entrySet", "keySet", "values", "keys", "elements", "forEach", "clone", "toString"],
+        [Slot(0), Null],
+        |call| walk(call, Input::AllProperties),
+    )
+    .via("hookProperties"),
+    Row::entry(
+        &["org/springframework/boot/context/properties/bind/Binder"],
+        &["bind(Lorg/springframework/boot/context/properties/source/ConfigurationPropertyName;"],
+        [Null, Slot(1)],
+        bind,
+    ),
+];
+
+fn read<'e>(call: &Call<'e>, input: Input) -> Option<Object<'e>> {
+    call.agent.recorder.look_up(input, call.stack(Depth::Project)?.caller, false);
+    None
+}
+
+fn variable<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    read(call, Input::Variable(call.text(call.second)?))
+}
+
+fn property<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    read(call, Input::Property(call.text(call.second)?))
+}
+
+fn set_property<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    let written = Observation::Wrote(Input::Property(call.text(call.second)?));
+    call.agent.recorder.observe(written, call.stack(Depth::Project)?.caller);
+    None
+}
+
+fn note_properties<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    let env = call.env;
+    let map = env.call_static(env.find_class(c"java/lang/System")?, c"getProperties", c"()Ljava/util/Properties;", [None; 2]);
+    env.set_static(env.find_class(c"java/lang/BrSelect")?, c"systemProperties", map);
+    None
+}
+
+fn walk<'e>(call: &Call<'e>, everything: Input) -> Option<Object<'e>> {
+    // Spring walks only to learn the names; `bind` reports which of them it could use.
+    let stack = call.stack(Depth::Project).filter(|stack| !stack.spring)?;
+    call.agent.recorder.look_up(everything, stack.caller, false);
+    None
+}
+
+fn bind<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    let name = call.text(call.second)?;
+    let word: String = name.split(['.', '[']).next()?.chars().filter(char::is_ascii_alphanumeric).collect();
+    // With no prefix, Spring looks up each property of the bound class by its own name.
+    if word.is_empty() { None } else { read(call, Input::Bindable(word.to_ascii_lowercase())) }
+}

@@ -1,0 +1,62 @@
+//! The test frameworks' entry points, and Spring's context cache.
+
+use super::{Call, Null, Row, Slot, Value};
+use crate::ffi::Object;
+use crate::recorder::thread;
+use br_index::journal::{Event, Observation, Scope};
+use br_shim::PLATFORM_BRIDGE;
+use std::sync::atomic::Ordering;
+
+const CONTEXT_CACHE: &[&str] = &["org/springframework/test/context/cache/DefaultCacheAwareContextLoaderDelegate"];
+const LOAD_CONTEXT: &[&str] = &["loadContextInternal", "loadContextInAotMode"];
+
+pub(super) const ROWS: &[Row] = &[
+    Row::exit(&["org/junit/platform/launcher/core/DefaultLauncher"], &["<init>"], [Slot(0), Null], launcher),
+    Row::exit(
+        &["org/junit/platform/launcher/core/DefaultDiscoveryRequest"],
+        &["getPostDiscoveryFilters"],
+        [Value::Result, Slot(0)],
+        |call| call.bridge((&PLATFORM_BRIDGE, c"addFilter"), call.second?),
+    ),
+    // A test's instance is built and injected before the platform says that the test has started.
+    Row::entry(&["org/junit/platform/engine/support/hierarchical/NodeTestTask"], &["execute()"], [Null, Null], prepare),
+    Row::entry(CONTEXT_CACHE, &["loadContext"], [Slot(1), Null], |call| {
+        call.agent.recorder.observe(Observation::Used(context(call)?), Default::default());
+        None
+    }),
+    Row::entry(CONTEXT_CACHE, LOAD_CONTEXT, [Slot(1), Null], |call| {
+        boundary(call, Event::ScopeEntered { thread: thread(), scope: context(call)? })
+    }),
+    Row::exit(CONTEXT_CACHE, LOAD_CONTEXT, [Slot(1), Null], |call| {
+        boundary(call, Event::ScopeLeft { thread: thread(), scope: context(call)? })
+    }),
+];
+
+impl<'e> Call<'e> {
+    /// Passes both values to a method of a bridge.
+    fn bridge(&self, method: (&br_shim::Embedded, &std::ffi::CStr), neighbour: Object) -> Option<Object<'e>> {
+        if !self.agent.hooks.discovering.swap(true, Ordering::Relaxed) {
+            self.agent.session(self.env);
+            self.agent.recorder.send(Event::Discovering);
+        }
+        self.agent.hooks.bridges.call(self.agent, self.env, method, neighbour, [self.first, self.second])
+    }
+}
+
+fn launcher<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    call.bridge((&PLATFORM_BRIDGE, c"attach"), call.first?)
+}
+
+fn prepare<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    let is_nested = call.agent.run.lock().is_nested();
+    if is_nested { None } else { boundary(call, Event::Preparing { thread: thread() }) }
+}
+
+fn context(call: &Call) -> Option<Scope> {
+    call.env.call_int(call.first?, c"hashCode").map(Scope::SpringContext)
+}
+
+fn boundary<'e>(call: &Call<'e>, marker: Event) -> Option<Object<'e>> {
+    call.agent.recorder.boundary(call.env, marker);
+    None
+}

@@ -1,0 +1,88 @@
+//! Classes and resources that are asked for by name, whether or not they are found.
+
+use super::{Call, Null, Row, Slot};
+use crate::ffi::Object;
+use crate::recorder::thread;
+use crate::stack::{Depth, Stack};
+use br_index::Input;
+use br_index::journal::{Event, Observation, Scope};
+
+const LOADER: &[&str] = &["java/lang/ClassLoader"];
+const BUNDLE: &[&str] = &["java/util/ResourceBundle"];
+
+pub(super) const ROWS: &[Row] = &[
+    Row::entry(&["java/lang/Class"], &["forName(Ljava/lang/String;"], [Slot(0), Null], for_name),
+    Row::entry(&["java/lang/Class"], &["forName(Ljava/lang/Module;Ljava/lang/String;)"], [Slot(1), Null], for_name),
+    Row::entry(LOADER, &["loadClass(Ljava/lang/String;)"], [Slot(1), Null], load_class),
+    Row::entry(LOADER, &["getResource"], [Slot(1), Null], |call| resource(call, Input::Resource)),
+    Row::entry(LOADER, &["getResources"], [Slot(1), Null], |call| resource(call, Input::Resources)),
+    // A named module's own resources do not pass through `getResource`.
+    Row::entry(
+        &["jdk/internal/loader/BuiltinClassLoader"],
+        &["findResource(Ljava/lang/String;Ljava/lang/String;", "findResourceAsStream"],
+        [Slot(2), Null],
+        |call| resource(call, Input::Resource),
+    ),
+    Row::entry(&["java/util/zip/ZipFile"], &["getInputStream"], [Slot(0), Slot(1)], jar_entry),
+    Row::entry(BUNDLE, &["getBundle(Ljava/lang/String;"], [Slot(0), Null], |call| bundle(call, true)),
+    Row::exit(BUNDLE, &["getBundle(Ljava/lang/String;"], [Slot(0), Null], |call| bundle(call, false)),
+];
+
+fn class_name(call: &Call) -> Option<String> {
+    let name = call.string(call.first)?.replace('.', "/");
+    let name = br_classfile::descriptor::class(&name).filter(|_| name.starts_with('[')).unwrap_or(&name);
+    (!name.starts_with("java/") && !name.starts_with('[')).then(|| name.into())
+}
+
+fn for_name<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    let (name, stack) = (class_name(call)?, call.stack(Depth::Nearest)?);
+    // The framework loads every test class; that is no reason for one test to depend on another.
+    let only_if_absent = stack.caller.framework && !call.agent.run.try_lock().is_none_or(|run| run.is_running());
+    call.agent.recorder.look_up(Input::ClassLookup(name.into()), stack.caller, only_if_absent);
+    None
+}
+
+/// The JVM calls this too, for every class that it links. Probes show which of those a test goes on to use.
+fn load_class<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    let (name, stack) = (class_name(call)?, call.stack(Depth::Nearest)?);
+    let only_if_absent = stack.caller.framework || !stack.loads_by_name;
+    call.agent.recorder.look_up(Input::ClassLookup(name.into()), stack.caller, only_if_absent);
+    None
+}
+
+fn resource<'e>(call: &Call<'e>, input: fn(String) -> Input) -> Option<Object<'e>> {
+    read(call, call.string(call.first)?, call.stack(Depth::Project)?, input)
+}
+
+fn read<'e>(call: &Call<'e>, name: String, stack: Stack, input: fn(String) -> Input) -> Option<Object<'e>> {
+    let input = match name.strip_suffix(".class") {
+        Some(class) if stack.scanner => Input::ClassOutline(class.into()),
+        _ => input(name),
+    };
+    call.agent.recorder.look_up(input, stack.caller, false);
+    None
+}
+
+/// A read from a class-path jar by way of a URL, which asks no class loader.
+fn jar_entry<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    call.stack(Depth::Nearest).filter(|stack| stack.jar_url && !stack.loader)?;
+    let name = |object: Option<Object>| call.string(call.env.call(object?, c"getName", c"()Ljava/lang/String;"));
+    let session = call.agent.current_session()?;
+    let entry = name(call.second).filter(|entry| entry != "META-INF/MANIFEST.MF")?;
+    session.is_on_class_path(name(call.first)?.as_ref()).then_some(())?;
+    read(call, entry, call.stack(Depth::Project)?, Input::Resources)
+}
+
+/// The JDK caches bundles, so each request is a scope that later requests for the same name inherit.
+fn bundle<'e>(call: &Call<'e>, entering: bool) -> Option<Object<'e>> {
+    let name = call.string(call.first).filter(|name| !name.starts_with("sun.") && !name.starts_with("com.sun."))?;
+    let (thread, scope) = (thread(), Scope::Bundle(br_classfile::digest(name.as_bytes())));
+    let recorder = &call.agent.recorder;
+    if entering {
+        recorder.observe(Observation::Used(scope), call.stack(Depth::Project)?.caller);
+        recorder.boundary(call.env, Event::ScopeEntered { thread, scope });
+    } else {
+        recorder.boundary(call.env, Event::ScopeLeft { thread, scope });
+    }
+    None
+}

@@ -1,0 +1,86 @@
+//! Cuts time into slices and sends each to the writer. Test threads never wait for the disk.
+
+use crate::ffi::Env;
+use crate::probes::Probes;
+use crate::writer::Message;
+use br_index::Input;
+use br_index::journal::{Caller, Event, Observation};
+use crossbeam_channel::{Receiver, Sender};
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::time::Duration;
+
+/// How long a JVM that is ending waits for a stalled disk.
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub struct Recorder {
+    pub probes: Probes,
+    sender: Sender<Message>,
+    /// What the current slice has already reported. Holding the lock keeps a slice's end and its marker together.
+    reported: Mutex<FxHashSet<(Observation, Caller)>>,
+    pub writing: AtomicBool,
+    spoilt: AtomicBool,
+}
+
+/// A small number for the current operating-system thread.
+pub fn thread() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    thread_local!(static NUMBER: u32 = NEXT.fetch_add(1, Ordering::Relaxed));
+    NUMBER.with(|number| *number)
+}
+
+impl Recorder {
+    pub fn new() -> (Self, Receiver<Message>) {
+        let (sender, receiver) = crossbeam_channel::unbounded();
+        let (writing, spoilt) = Default::default();
+        (Self { probes: Probes::new(), sender, reported: Mutex::default(), writing, spoilt }, receiver)
+    }
+
+    pub fn post(&self, message: Message) {
+        // The writer is gone only after it has warned.
+        _ = self.sender.send(message);
+    }
+
+    pub fn send(&self, event: Event) {
+        self.post(Message::Event(event));
+    }
+
+    /// Ends the current slice, and marks what begins or ends here.
+    pub fn boundary(&self, env: Env, marker: Event) {
+        let mut reported = self.reported.lock();
+        reported.clear();
+        self.send(Event::Hits(self.probes.drain(env)));
+        self.send(marker);
+    }
+
+    pub fn observe(&self, observation: Observation, caller: Caller) {
+        if self.reported.lock().insert((observation.clone(), caller.clone())) {
+            self.send(Event::Observed(observation, caller));
+        }
+    }
+
+    /// Reports a read of something that a test cannot change, so that the writer can measure it later.
+    pub fn look_up(&self, input: Input, caller: Caller, only_if_absent: bool) {
+        let key = Observation::Read(input.clone(), only_if_absent.into());
+        if self.reported.lock().insert((key, caller.clone())) {
+            self.post(Message::Measure { input, caller, only_if_absent });
+        }
+    }
+
+    pub fn spoil(&self, cause: &str) {
+        if !self.spoilt.swap(true, Ordering::Relaxed) {
+            crate::warn(format_args!("the tests of this JVM are not recorded: {cause}"));
+            self.send(Event::Spoilt(cause.into()));
+        }
+    }
+
+    /// Waits until all that was sent is on disk, because a test JVM may end in `halt`.
+    pub fn flush(&self) {
+        if self.writing.load(Ordering::Acquire) {
+            let (done, wait) = crossbeam_channel::bounded(1);
+            self.post(Message::Flush(done));
+            _ = wait.recv_timeout(FLUSH_TIMEOUT);
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Works out from the stack on whose behalf the JDK is doing something.
+
+use crate::agent::Agent;
+use crate::ffi::{Env, MethodId};
+use br_index::Name;
+use br_index::journal::Caller;
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
+/// The build tools' test runners and coverage agents. What they do is no test's input.
+const RUNNERS: [&str; 8] = [
+    "org/apache/maven/surefire/",
+    "org/apache/maven/plugin/surefire/",
+    "worker/org/gradle/",
+    "org/gradle/api/internal/tasks/testing/",
+    "org/gradle/process/internal/worker/",
+    "org/jacoco/agent/rt/",
+    "com/intellij/rt/",
+    "org/eclipse/jdt/internal/junit",
+];
+/// Libraries that do a runner's kind of work: Byte Buddy starts a process to attach to its own JVM.
+const ATTACHERS: [&str; 1] = ["net/bytebuddy/agent/"];
+const FRAMEWORKS: [&str; 3] = ["org/junit/", "junit/", "org/testng/"];
+/// Code that reads a class file only for its header, signatures and annotations.
+const SCANNERS: [&str; 3] =
+    ["org/springframework/core/type/classreading/", "org/hibernate/boot/archive/", "org/jboss/jandex/"];
+const JDK: [&str; 7] = ["java/", "javax/", "jdk/", "sun/", "com/sun/", "org/w3c/", "org/xml/"];
+const LOADERS: [&str; 6] = [
+    "jdk/internal/loader/",
+    "jdk/internal/module/",
+    "sun/misc/URLClassPath",
+    "sun/misc/Launcher",
+    "java/net/URLClassLoader",
+    "java/lang/ClassLoader",
+];
+/// The parts of the JDK that pass an answer on to their caller and keep nothing, apart from `KEEPING`.
+const PASSING: [&str; 17] = [
+    "java/io/",
+    "java/lang/",
+    "java/net/URL",
+    "java/nio/",
+    "java/security/AccessController",
+    "java/util/",
+    "javax/imageio/",
+    "javax/xml/",
+    "jdk/internal/reflect/",
+    "jdk/internal/vm/",
+    "jdk/nio/",
+    "sun/net/www/protocol/file/",
+    "sun/nio/",
+    "sun/reflect/",
+    "sun/security/action/",
+    "com/sun/org/apache/",
+    "com/sun/tools/javac/",
+];
+const KEEPING: [&str; 3] = ["java/util/logging/", "java/util/prefs/", "java/nio/charset/"];
+
+/// The agent's own native method, which is on top of every stack that it looks at.
+const OWN_FRAMES: usize = 1;
+/// Most callers are found among the first few frames, and a short trace is much cheaper.
+const SHALLOW: usize = 10;
+const DEEP: usize = 1024;
+
+fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| name.starts_with(prefix))
+}
+
+pub fn is_runner(class: &str) -> bool {
+    starts_with_any(class, &RUNNERS)
+}
+
+pub fn is_framework(class: &str) -> bool {
+    starts_with_any(class, &FRAMEWORKS)
+}
+
+#[derive(Clone)]
+enum Role {
+    Passing,
+    Keeping,
+    Loader { system: bool },
+    JarUrl,
+    Runner,
+    Framework,
+    Library { id: u32, scanner: bool, spring: bool },
+    Project(u32, Name),
+}
+
+#[derive(Clone)]
+pub struct Frame {
+    role: Role,
+    loads_by_name: bool,
+    /// The probe that stands for entering the method.
+    pub probe: Option<u32>,
+}
+
+#[derive(Default)]
+pub struct Frames(RwLock<FxHashMap<MethodId, Frame>>);
+
+#[derive(Default)]
+pub struct Stack {
+    pub caller: Caller,
+    /// A class loader, or the JVM's own one, is doing this to find a class or resource.
+    pub loader: bool,
+    pub system_loader: bool,
+    /// A `jar:` URL is being opened.
+    pub jar_url: bool,
+    pub scanner: bool,
+    /// The nearest code outside the JDK is Spring's.
+    pub spring: bool,
+    /// The nearest code outside the JDK calls class loaders itself.
+    pub loads_by_name: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// As far as the first frame outside the JDK.
+    Nearest,
+    /// On through libraries, as far as the project or the test framework.
+    Project,
+}
+
+impl Frames {
+    pub fn get(&self, agent: &Agent, env: Env, method: MethodId) -> Frame {
+        if let Some(known) = self.0.read().get(&method) {
+            return known.clone();
+        }
+        let unknown = Frame { role: Role::Passing, loads_by_name: false, probe: None };
+        let frame = describe(agent, env, method).unwrap_or(unknown);
+        self.0.write().insert(method, frame.clone());
+        frame
+    }
+}
+
+fn describe(agent: &Agent, env: Env, method: MethodId) -> Option<Frame> {
+    let class = agent.jvmti.declaring_class(env, method)?;
+    let (class_name, tracked) = (agent.jvmti.class_name(class), agent.classes.of(agent.jvmti, class));
+    env.release(class);
+    let (class, (name, descriptor)) = (&class_name?, agent.jvmti.method_name(method)?);
+    let probe = tracked.as_ref().and_then(|tracked| match &tracked.methods {
+        Some(methods) => Some(methods.iter().find(|known| *known.0 == name && *known.1 == descriptor)?.2),
+        None => Some(tracked.id),
+    });
+    let is = |prefixes: &[&str]| starts_with_any(class, prefixes);
+    let role = match &tracked {
+        Some(project) if project.methods.is_some() => Role::Project(project.id, name.into()),
+        _ if is(&RUNNERS) || is(&ATTACHERS) => Role::Runner,
+        _ if is(&FRAMEWORKS) => Role::Framework,
+        Some(library) => Role::Library { id: library.id, scanner: is(&SCANNERS), spring: is(&["org/springframework/"]) },
+        None if is(&LOADERS) => Role::Loader { system: is(&["jdk/internal/loader/BuiltinClassLoader"]) },
+        None if is(&["sun/net/www/protocol/jar/"]) => Role::JarUrl,
+        None if is(&JDK) && (name == "<clinit>" || is(&KEEPING) || !is(&PASSING)) => Role::Keeping,
+        None => Role::Passing,
+    };
+    Some(Frame { role, loads_by_name: tracked.is_some_and(|tracked| tracked.loads_by_name), probe })
+}
+
+/// `None` when a runner is the caller.
+pub fn current(agent: &Agent, env: Env, depth: Depth) -> Option<Stack> {
+    let shallow = agent.jvmti.stack(OWN_FRAMES, SHALLOW);
+    let deeper = (shallow.len() == SHALLOW).then_some(OWN_FRAMES + SHALLOW);
+    let middle = deeper.into_iter().flat_map(|from| agent.jvmti.stack(from, 3 * SHALLOW));
+    let rest = deeper.into_iter().flat_map(|from| agent.jvmti.stack(from + 3 * SHALLOW, DEEP));
+    let mut stack = Stack::default();
+    for method in shallow.chain(middle).chain(rest) {
+        let frame = agent.frames.get(agent, env, method);
+        let in_jdk = stack.caller.libraries.is_empty();
+        stack.loads_by_name |= in_jdk && frame.loads_by_name;
+        match frame.role {
+            Role::Runner => return None,
+            Role::Framework => {
+                stack.caller.framework = in_jdk;
+                break;
+            }
+            Role::Project(id, name) => {
+                stack.caller.project = Some((id, name));
+                break;
+            }
+            Role::Library { id, scanner, spring } => {
+                stack.scanner |= scanner;
+                stack.spring |= in_jdk && spring;
+                if !stack.caller.libraries.contains(&id) {
+                    stack.caller.libraries.push(id);
+                }
+                if depth == Depth::Nearest {
+                    break;
+                }
+            }
+            Role::Keeping => stack.caller.jdk |= in_jdk,
+            Role::JarUrl => stack.jar_url |= in_jdk,
+            Role::Loader { system } => {
+                stack.loader |= in_jdk;
+                stack.system_loader |= in_jdk && system;
+            }
+            Role::Passing => {}
+        }
+    }
+    Some(stack)
+}

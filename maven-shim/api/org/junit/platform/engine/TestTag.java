@@ -1,0 +1,5 @@
+package org.junit.platform.engine;
+
+public abstract class TestTag {
+    public abstract String getName();
+}

@@ -1,0 +1,38 @@
+package java.lang;
+
+/** The way from rewritten code into the agent. It is in java.lang because every class loader can see that package. */
+public final class BrSelect {
+    // What a bridge can report. The agent's `Report` enum lists the same, in this order.
+    public static final int FOUND = 0;
+    public static final int PLANNED = 1;
+    public static final int REGISTERED = 2;
+    public static final int STARTED = 3;
+    public static final int PASSED = 4;
+    public static final int SKIPPED = 5;
+    public static final int FAILED = 6;
+    public static final int RUN_STARTED = 7;
+    public static final int RUN_FINISHED = 8;
+    public static final int SPOILT = 9;
+
+    /** Set by the agent when anyone asks for the map. */
+    private static Object systemProperties;
+
+    private BrSelect() {}
+
+    /** Tells the agent that a hooked method was reached. Returns {@code first}, or what should replace it. */
+    public static native Object hook(Object first, Object second, int hook);
+
+    /** A static initialiser begins, or, for the complement of a class's id, ends. */
+    public static native void initialiser(int classId);
+
+    /**
+     * Tells the agent about a test or container. Returns whether to drop it for FOUND, and whether the run is the
+     * outermost one for RUN_STARTED.
+     */
+    public static native boolean report(int what, String id, String parent, String type, String method, String tags);
+
+    /** Like {@link #hook}, but only for the system properties, so that other maps stay fast. */
+    public static Object hookProperties(Object map, Object key, int hook) {
+        return map == systemProperties ? hook(map, key, hook) : map;
+    }
+}
