@@ -13,7 +13,8 @@ fn main() {
         _ = std::fs::remove_dir_all(&classes);
         std::fs::create_dir_all(&classes).expect("OUT_DIR is writable");
         // Newer compilers call Java 8 obsolete, but test JVMs still run it.
-        let options = ["--release", "8", "-Xlint:all,-options", "-Werror", "-sourcepath", "api", "-implicit:none", "-d"];
+        let options =
+            ["--release", "8", "-Xlint:all,-options", "-Werror", "-sourcepath", "api", "-implicit:none", "-d"];
         run(jdk_tool("javac").args(options).arg(&classes).args(java_files(Path::new(part))));
     }
     let mut jar = jdk_tool("jar");

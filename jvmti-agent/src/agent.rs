@@ -152,14 +152,18 @@ impl Agent {
 
         // Another agent may have changed the bytes already, and records must name the class as it is on disk.
         let stored = std::fs::read(origin.path.join(format!("{}.class", class.name))).ok();
-        let Some(stored) = stored.or_else(|| session.world.class_path().read_class(&class.name)) else { return Ok(None) };
+        let Some(stored) = stored.or_else(|| session.world.class_path().read_class(&class.name)) else {
+            return Ok(None);
+        };
         let reread = (stored != bytes).then(|| ClassFile::parse(&stored)).transpose()?;
         let on_disk = reread.as_ref().unwrap_or(class);
         let layout = ProbeLayout::of(on_disk)?;
         let id = allocate(1 + layout.block_count())?;
-        let (rewritten, shortfall) = instrument(class, &Probing::Project { id, on_disk, layout: &layout }, self.capture)?;
+        let (rewritten, shortfall) =
+            instrument(class, &Probing::Project { id, on_disk, layout: &layout }, self.capture)?;
         let methods = on_disk.methods.iter().zip(&layout.methods).filter(|(_, blocks)| !blocks.is_empty());
-        let methods = methods.map(|(m, blocks)| (Name::from(&*m.name), Name::from(&*m.descriptor), id + 1 + blocks.start));
+        let methods =
+            methods.map(|(m, blocks)| (Name::from(&*m.name), Name::from(&*m.descriptor), id + 1 + blocks.start));
         self.classes.register(class, key, id, Some(methods.collect()));
         if known.is_none() {
             let (coarse, blind) = (shortfall.coarse, shortfall.blind);

@@ -65,7 +65,8 @@ impl Classes {
             }
             let supertypes: Vec<_> = env.superclass(class).into_iter().chain(jvmti.interfaces(env, class)).collect();
             if jvmti.tag(class).is_none() {
-                let visible = jvmti.methods(class)?.into_iter().filter(|&m| jvmti.method_flags(m) & access::PRIVATE == 0);
+                let visible =
+                    jvmti.methods(class)?.into_iter().filter(|&m| jvmti.method_flags(m) & access::PRIVATE == 0);
                 let methods = visible.filter_map(|m| jvmti.method_name(m)).map(|(name, kind)| (name + &kind).into());
                 let mut methods: Vec<Name> = methods.collect();
                 methods.sort();
@@ -91,6 +92,7 @@ pub fn describe_library(class: &ClassFile, id: u32, library: u32, blind: bool) -
             || field.access & access::VOLATILE != 0
             || KEEPERS.iter().any(|keeper| field.descriptor.contains(keeper))
     });
-    let mentions = class.pool.classes().filter_map(|name| foreign(&name)).filter(|name| !needs.contains(name)).collect();
+    let mentions =
+        class.pool.classes().filter_map(|name| foreign(&name)).filter(|name| !needs.contains(name)).collect();
     LibraryClass { id, name: Name::from(&*class.name), library, input: None, needs, mentions, stateful, blind }
 }

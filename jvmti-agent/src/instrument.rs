@@ -98,7 +98,8 @@ impl Instrumenter<'_> {
             let marker = self.rewriter.method(RUNTIME.name, "initialiser", "(I)V")?;
             let exits = code.returns().map(|index| (!(id as i32), Place::Before(index)));
             for (value, place) in [(id as i32, Place::Entry)].into_iter().chain(exits) {
-                let code = [&with_operand(LDC_W, self.rewriter.integer(value)?)[..], &with_operand(INVOKESTATIC, marker)];
+                let code =
+                    [&with_operand(LDC_W, self.rewriter.integer(value)?)[..], &with_operand(INVOKESTATIC, marker)];
                 insertions.push(Insertion { place, code: code.concat().into() });
             }
         }
@@ -115,7 +116,8 @@ impl Instrumenter<'_> {
             Some((last, field)) if last == chunk => field,
             _ => self.chunk.insert((chunk, self.rewriter.field(&chunk_class(chunk), FIELD, "[B")?)).1,
         };
-        let ([a, b, c], [d, e, f]) = (with_operand(GETSTATIC, field), with_operand(SIPUSH, (probe % CHUNK_SIZE) as u16));
+        let ([a, b, c], [d, e, f]) =
+            (with_operand(GETSTATIC, field), with_operand(SIPUSH, (probe % CHUNK_SIZE) as u16));
         Ok(Insertion { place, code: [a, b, c, d, e, f, ICONST_1, BASTORE][..].into() })
     }
 }

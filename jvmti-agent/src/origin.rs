@@ -48,7 +48,8 @@ impl Origins {
         let same = origins.iter().position(|other| other.path == path && other.by_system_loader == by_system_loader);
         let number = same.unwrap_or(origins.len()) as u32;
         let (on_class_path, owned) = Default::default();
-        origins.extend(same.is_none().then(|| Arc::new(Origin { number, path, by_system_loader, on_class_path, owned })));
+        origins
+            .extend(same.is_none().then(|| Arc::new(Origin { number, path, by_system_loader, on_class_path, owned })));
         number
     }
 }

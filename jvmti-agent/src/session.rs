@@ -9,6 +9,7 @@ pub struct Session {
     pub world: World,
     pub skip: FxHashSet<String>,
     pub java_home: PathBuf,
+    pub journals: Option<PathBuf>,
 }
 
 impl Session {
@@ -16,7 +17,7 @@ impl Session {
         let unreadable = |cause: &dyn std::fmt::Display| format!("cannot read {}: {cause}", path.display());
         let bytes = std::fs::read(path).map_err(|error| unreadable(&error))?;
         let (plan, _): (Plan, _) = format::decode(&bytes).map_err(|error| unreadable(&error))?;
-        Ok(Self::new(Project::at(plan.root), plan.context, plan.skip))
+        Ok(Self { journals: plan.journals, ..Self::new(Project::at(plan.root), plan.context, plan.skip) })
     }
 
     /// Must wait until the test runner has set its system properties.
@@ -25,7 +26,8 @@ impl Session {
         let module = env.system_property(c"basedir").unwrap_or_else(|| property(c"user.dir"));
         let module = real(module.into());
         let project = Project::around(&module);
-        let class_path = env.system_property(c"surefire.test.class.path").unwrap_or_else(|| property(c"java.class.path"));
+        let class_path =
+            env.system_property(c"surefire.test.class.path").unwrap_or_else(|| property(c"java.class.path"));
         let modules = property(c"jdk.module.path");
         let entries = std::env::split_paths(&class_path).chain(std::env::split_paths(&modules));
         let entries: Vec<PathBuf> = entries.filter(|entry| !entry.as_os_str().is_empty()).map(real).collect();
@@ -46,7 +48,7 @@ impl Session {
 
     fn new(project: Project, context: Context, skip: Vec<String>) -> Self {
         let java_home = jdk::home_of(&context.java_home(&project));
-        Self { world: World::new(project, context), skip: skip.into_iter().collect(), java_home }
+        Self { world: World::new(project, context), skip: skip.into_iter().collect(), java_home, journals: None }
     }
 
     pub fn is_on_class_path(&self, path: &Path) -> bool {

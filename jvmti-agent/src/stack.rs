@@ -145,7 +145,9 @@ fn describe(agent: &Agent, env: Env, method: MethodId) -> Option<Frame> {
         Some(project) if project.methods.is_some() => Role::Project(project.id, name.into()),
         _ if is(&RUNNERS) || is(&ATTACHERS) => Role::Runner,
         _ if is(&FRAMEWORKS) => Role::Framework,
-        Some(library) => Role::Library { id: library.id, scanner: is(&SCANNERS), spring: is(&["org/springframework/"]) },
+        Some(library) => {
+            Role::Library { id: library.id, scanner: is(&SCANNERS), spring: is(&["org/springframework/"]) }
+        }
         None if is(&LOADERS) => Role::Loader { system: is(&["jdk/internal/loader/BuiltinClassLoader"]) },
         None if is(&["sun/net/www/protocol/jar/"]) => Role::JarUrl,
         None if is(&JDK) && (name == "<clinit>" || is(&KEEPING) || !is(&PASSING)) => Role::Keeping,

@@ -35,7 +35,11 @@ pub fn run(session: &Session, messages: Receiver<Message>) {
 impl Writer<'_> {
     fn write(&mut self, messages: &Receiver<Message>) -> Result<(), Box<dyn std::error::Error>> {
         let world = &self.session.world;
-        let mut file = Store::of_task(&world.project, &world.context.task)?.new_journal(&world.context)?;
+        let store = match &self.session.journals {
+            Some(folder) => Store::at(folder.clone()),
+            None => Store::of_task(&world.project, &world.context.task)?,
+        };
+        let mut file = store.new_journal(&world.context)?;
         let mut context = world.context.clone();
         if context.filters.is_none() {
             context.take_snapshots(&world.project, world.class_path());
@@ -43,7 +47,11 @@ impl Writer<'_> {
         let mut batch = vec![Event::Begin(Box::new(context))];
         for setting in [Setting::Jdk, Setting::Flags, Setting::Runner, Setting::Locale, Setting::Modules] {
             let caller = Caller { jdk: true, ..Caller::default() };
-            batch.extend(self.event(Message::Measure { input: Input::Setting(setting), caller, only_if_absent: false }));
+            batch.extend(self.event(Message::Measure {
+                input: Input::Setting(setting),
+                caller,
+                only_if_absent: false,
+            }));
         }
         while let Ok(first) = messages.recv() {
             let mut waiting = None;
@@ -69,7 +77,8 @@ impl Writer<'_> {
             Message::Event(event) => Some(event),
             Message::Measure { input, caller, only_if_absent } => {
                 let (input, digest) = self.measure(input);
-                (!only_if_absent || digest == ABSENT).then_some(Event::Observed(Observation::Read(input, digest), caller))
+                (!only_if_absent || digest == ABSENT)
+                    .then_some(Event::Observed(Observation::Read(input, digest), caller))
             }
             Message::Library(mut class, origin) => {
                 class.input = self.library_input(&class, &origin).map(|input| self.measure(input));

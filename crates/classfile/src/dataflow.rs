@@ -153,7 +153,8 @@ fn argument_slots(has_receiver: bool, method: &str) -> Slots {
 
 /// The slots of each operand, and of the result.
 fn effect(op: &Op) -> (Slots, usize) {
-    let call = |receiver, method: &str| (argument_slots(receiver, method), descriptor::slots(descriptor::result(method)));
+    let call =
+        |receiver, method: &str| (argument_slots(receiver, method), descriptor::slots(descriptor::result(method)));
     match op {
         Op::Constant { slots, .. } => (smallvec![], usize::from(*slots)),
         Op::Type { opcode: NEW | LDC, .. } | Op::Jump { opcode: JSR, .. } => (smallvec![], 1),

@@ -26,6 +26,7 @@ pub use metadata::{Annotation, Metadata};
 pub use model::{Body, Class, Field, Handler, Instruction, Member, Method, Name, Op, access};
 pub use pool::Pool;
 pub use probes::{ProbeLayout, probe_sites};
+pub use resolve::string_constant;
 pub use rewriter::Rewriter;
 pub use splice::{Insertion, Place};
 

@@ -10,12 +10,14 @@ pub type Name = Arc<str>;
 pub mod access {
     pub const PUBLIC: u16 = 0x1;
     pub const PRIVATE: u16 = 0x2;
+    pub const PROTECTED: u16 = 0x4;
     pub const STATIC: u16 = 0x8;
     pub const FINAL: u16 = 0x10;
     pub const VOLATILE: u16 = 0x40;
     pub const INTERFACE: u16 = 0x200;
     pub const ABSTRACT: u16 = 0x400;
     pub const SYNTHETIC: u16 = 0x1000;
+    pub const ANNOTATION: u16 = 0x2000;
 }
 
 pub struct Class {
@@ -88,18 +90,46 @@ pub struct Member {
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Op {
     Plain(u8),
-    Constant { value: Digest, slots: u8 },
-    Local { opcode: u8, slot: u16 },
-    Increment { slot: u16, by: i16 },
+    Constant {
+        value: Digest,
+        slots: u8,
+    },
+    Local {
+        opcode: u8,
+        slot: u16,
+    },
+    Increment {
+        slot: u16,
+        by: i16,
+    },
     /// `new`, a cast, an array creation, or a class literal with the opcode `ldc`.
-    Type { opcode: u8, name: Name, dimensions: u8 },
-    Field { opcode: u8, field: Arc<Member> },
-    Invoke { opcode: u8, method: Arc<Member> },
+    Type {
+        opcode: u8,
+        name: Name,
+        dimensions: u8,
+    },
+    Field {
+        opcode: u8,
+        field: Arc<Member>,
+    },
+    Invoke {
+        opcode: u8,
+        method: Arc<Member>,
+    },
     /// `site` has the bootstrap's digest as its owner. A lambda's `target` is left out of that digest.
-    Dynamic { site: Arc<Member>, target: Option<Arc<Member>> },
-    Jump { opcode: u8, target: usize },
+    Dynamic {
+        site: Arc<Member>,
+        target: Option<Arc<Member>>,
+    },
+    Jump {
+        opcode: u8,
+        target: usize,
+    },
     /// Cases are sorted by key, and none leads to the default.
-    Switch { cases: Box<[(i32, usize)]>, default: usize },
+    Switch {
+        cases: Box<[(i32, usize)]>,
+        default: usize,
+    },
 }
 
 impl Op {

@@ -20,6 +20,12 @@ impl Class {
     }
 }
 
+/// The `value` of an [`Op::Constant`] that loads this string.
+pub fn string_constant(text: &str) -> Digest {
+    let utf8 = Digester::default().number(tag::UTF8.into()).bytes(cesu8::to_java_cesu8(text)).finish();
+    Digester::default().number(tag::STRING.into()).number(utf8).finish()
+}
+
 struct Resolver<'f> {
     file: &'f ClassFile<'f>,
     /// Each bootstrap method's handle, then its arguments.

@@ -19,11 +19,28 @@ pub enum Event {
     Discovering,
     Node(Node),
     /// A thread began to prepare the node that it starts or skips next.
-    Preparing { thread: u32 },
-    Started { thread: u32, id: String },
-    Finished { thread: u32, id: String, status: Status, micros: u64, executions: u32 },
-    ScopeEntered { thread: u32, scope: Scope },
-    ScopeLeft { thread: u32, scope: Scope },
+    Preparing {
+        thread: u32,
+    },
+    Started {
+        thread: u32,
+        id: String,
+    },
+    Finished {
+        thread: u32,
+        id: String,
+        status: Status,
+        micros: u64,
+        executions: u32,
+    },
+    ScopeEntered {
+        thread: u32,
+        scope: Scope,
+    },
+    ScopeLeft {
+        thread: u32,
+        scope: Scope,
+    },
     /// The framework finished all that it was asked to run.
     Done,
     /// Something went unrecorded, so that nothing in this journal is evidence.
@@ -42,7 +59,7 @@ pub struct ProjectClass {
     pub blind: Vec<u16>,
 }
 
-#[derive(Serialize, Deserialize, Debug)]
+#[derive(Serialize, Deserialize, Debug, Clone)]
 pub struct LibraryClass {
     pub id: u32,
     pub name: Name,

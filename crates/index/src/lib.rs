@@ -19,7 +19,7 @@ pub use classpath::ClassPath;
 pub use context::{Context, Plan};
 pub use fact::{Facet, Fact, FileView, Input, Peer, Setting};
 pub use jar::Jar;
-pub use project::Project;
+pub use project::{Project, is_module};
 pub use store::{Store, StoreError};
 pub use task::{ClassVersion, Inventory, JdkType, Outcome, Record, TaskIndex, Test, TestName};
 pub use world::{ABSENT, World};

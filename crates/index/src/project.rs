@@ -4,7 +4,8 @@ use crate::Digest;
 use br_classfile::Digester;
 use std::path::{Component, Path, PathBuf};
 
-const BUILD_FILES: [&str; 5] = ["pom.xml", "settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
+const BUILD_FILES: [&str; 5] =
+    ["pom.xml", "settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -62,7 +63,8 @@ impl Project {
     }
 }
 
-pub(crate) fn is_module(folder: &Path) -> bool {
+/// Whether a folder holds a build file.
+pub fn is_module(folder: &Path) -> bool {
     BUILD_FILES.iter().any(|name| folder.join(name).is_file())
 }
 

@@ -47,7 +47,9 @@ pub fn snapshot(project: &Project, context: &Context) -> BTreeMap<String, Digest
     let mut files: Vec<PathBuf> = modules.iter().flat_map(|module| files_of(module, None)).collect();
     let parents: BTreeSet<&Path> = modules.iter().flat_map(|module| module.ancestors().skip(1)).collect();
     for parent in parents.into_iter().filter(|parent| parent.starts_with(&project.root)) {
-        files.extend([parent.into(), parent.join(".mvn"), parent.join("gradle")].iter().flat_map(|f| files_of(f, Some(1))));
+        files.extend(
+            [parent.into(), parent.join(".mvn"), parent.join("gradle")].iter().flat_map(|f| files_of(f, Some(1))),
+        );
     }
     let sources = files.iter().map(|file| (project.portable(file), file)).filter(|(path, _)| kind(path).is_some());
     sources.map(|(path, file)| (path, measure_file(file, FileView::Content))).collect()
@@ -58,7 +60,8 @@ fn files_of(module: &Path, depth: Option<usize>) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(module);
     walk.standard_filters(false).follow_links(true).max_depth(depth).filter_entry(|entry| {
         let name = entry.file_name().to_string_lossy();
-        let is_noise = matches!(&*name, "target" | "build" | "node_modules") || (name.starts_with('.') && name != ".mvn");
+        let is_noise =
+            matches!(&*name, "target" | "build" | "node_modules") || (name.starts_with('.') && name != ".mvn");
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
         let is_submodule = || entry.depth() <= 2 && name != "buildSrc" && is_module(entry.path());
         !(is_folder && ((entry.depth() == 1 && is_noise) || is_submodule()))

@@ -50,6 +50,11 @@ impl Store {
         Ok(Self { folder: Self::create(project, &name)? })
     }
 
+    /// A store outside the project, for journals that are not to be kept.
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
     /// Every task that has been recorded. Creates nothing.
     pub fn all(project: &Project) -> Vec<Self> {
         sorted_entries(&Self::root(project).join("tasks")).into_iter().map(|folder| Self { folder }).collect()

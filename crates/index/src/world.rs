@@ -28,9 +28,8 @@ pub struct World {
 impl World {
     /// Takes the environment from this process, less what the context overrides.
     pub fn new(project: Project, context: Context) -> Self {
-        let own = std::env::vars_os().map(|(name, value)| {
-            (name.to_string_lossy().into_owned(), project.digest_value(&value.to_string_lossy()))
-        });
+        let own = std::env::vars_os()
+            .map(|(name, value)| (name.to_string_lossy().into_owned(), project.digest_value(&value.to_string_lossy())));
         let mut variables: BTreeMap<_, _> = own.chain(context.variables.clone()).collect();
         variables.retain(|_, digest| *digest != ABSENT);
         Self { project, context, variables, class_path: OnceLock::new() }

@@ -1,0 +1,46 @@
+//! Turns a test JVM's journal into one whole record per test.
+//!
+//! The standard is that a record holds all that its test would have depended on had it run alone in a fresh JVM.
+//! [`timeline`] says what ran while each test was active. The other modules add edges to one [`graph`], each edge
+//! meaning "who depends on this also depends on that", and a record is all that a test's window reaches in it.
+
+mod graph;
+mod inventory;
+mod libraries;
+mod linking;
+mod merge;
+mod program;
+mod record;
+mod state;
+mod timeline;
+
+pub use inventory::{Sighting, all_outlines, update_inventory};
+pub use state::library_calls;
+
+use br_index::TaskIndex;
+use br_index::journal::Event;
+
+/// An inheritance rule, for the tests that show each one to be needed.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Rule {
+    Scopes,
+    Publishers,
+}
+
+/// Adds the records of one journal to the index, and says what the JVM found and ran.
+pub fn fold(index: &mut TaskIndex, events: Vec<Event>) -> Option<Sighting> {
+    fold_without(index, events, None)
+}
+
+pub fn fold_without(index: &mut TaskIndex, mut events: Vec<Event>, left_out: Option<Rule>) -> Option<Sighting> {
+    let program = program::Program::take_from(&mut events, &mut index.jdk_types);
+    let mut graph = graph::Graph::new(program.probe_count());
+    let timeline = timeline::Timeline::replay(events, &program, &mut graph)?;
+    linking::link(&program, &timeline, &mut graph, left_out != Some(Rule::Scopes));
+    libraries::link(&program, &timeline, &mut graph);
+    let writers = match left_out {
+        Some(Rule::Publishers) => Default::default(),
+        _ => state::link(&program, &timeline, &mut graph),
+    };
+    Some(record::write(index, &program, timeline, &graph, &writers))
+}

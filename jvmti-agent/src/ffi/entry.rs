@@ -108,7 +108,10 @@ unsafe extern "C" fn class_file_load(
     with_agent(jni, |agent, env| {
         // SAFETY: the name is null or ends in a zero byte, and `data` holds `length` bytes.
         let (name, bytes) = unsafe {
-            ((!name.is_null()).then(|| CStr::from_ptr(name).to_bytes()), std::slice::from_raw_parts(data, length as usize))
+            (
+                (!name.is_null()).then(|| CStr::from_ptr(name).to_bytes()),
+                std::slice::from_raw_parts(data, length as usize),
+            )
         };
         let name = name.and_then(|name| std::str::from_utf8(name).ok());
         let class = LoadingClass { name, loader: object(loader), domain: object(domain), bytes };
@@ -135,7 +138,13 @@ unsafe extern "C" fn method_entry(_: *mut jvmtiEnv, jni: *mut JNIEnv, _: jthread
 // The JVM finds these by name. `RegisterNatives` would make it print a warning.
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_lang_BrSelect_hook(jni: *mut JNIEnv, _: jclass, a: jobject, b: jobject, hook: jint) -> jobject {
+extern "system" fn Java_java_lang_BrSelect_hook(
+    jni: *mut JNIEnv,
+    _: jclass,
+    a: jobject,
+    b: jobject,
+    hook: jint,
+) -> jobject {
     let replaced = with_agent(jni, |agent, env| raw(crate::hooks::dispatch(agent, env, hook, object(a), object(b))));
     replaced.filter(|replacement| !replacement.is_null()).unwrap_or(a)
 }

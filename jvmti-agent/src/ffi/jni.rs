@@ -162,7 +162,12 @@ impl<'e> Env<'e> {
     pub fn system_property(self, key: &CStr) -> Option<String> {
         let key = self.object(jni!(self, NewStringUTF, key.as_ptr()));
         let signature = c"(Ljava/lang/String;)Ljava/lang/String;";
-        Some(self.string(self.call_static(self.find_class(c"java/lang/System")?, c"getProperty", signature, [key, None])?))
+        Some(self.string(self.call_static(
+            self.find_class(c"java/lang/System")?,
+            c"getProperty",
+            signature,
+            [key, None],
+        )?))
     }
 
     /// `array` must be a `byte[]`, here and below.

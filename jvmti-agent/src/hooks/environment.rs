@@ -62,7 +62,8 @@ fn set_property<'e>(call: &Call<'e>) -> Option<Object<'e>> {
 
 fn note_properties<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     let env = call.env;
-    let map = env.call_static(env.find_class(c"java/lang/System")?, c"getProperties", c"()Ljava/util/Properties;", [None; 2]);
+    let map =
+        env.call_static(env.find_class(c"java/lang/System")?, c"getProperties", c"()Ljava/util/Properties;", [None; 2]);
     env.set_static(env.find_class(c"java/lang/BrSelect")?, c"systemProperties", map);
     None
 }

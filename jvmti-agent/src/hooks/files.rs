@@ -25,25 +25,47 @@ pub(super) const ROWS: &[Row] = &[
     Row::entry(&["java/io/FileInputStream"], &["open(Ljava/lang/String;"], [Slot(1), Null], |call| read(call, Content)),
     Row::entry(&["java/io/FileOutputStream"], &["open(Ljava/lang/String;"], [Slot(1), Null], write),
     Row::entry(&["java/io/RandomAccessFile"], &["<init>(Ljava/io/File;Ljava/lang/String;)"], [Slot(1), Slot(2)], open),
-    Row::entry(&["java/util/zip/ZipFile"], &["<init>(Ljava/io/File;ILjava/nio/charset/Charset;"], [Slot(1), Null], |call| {
-        read(call, Content)
-    }),
-    Row::entry(FILE, &["exists", "isFile", "isDirectory", "canRead", "canWrite", "canExecute"], [Slot(0), Null], |call| {
-        read(call, Kind)
-    }),
+    Row::entry(
+        &["java/util/zip/ZipFile"],
+        &["<init>(Ljava/io/File;ILjava/nio/charset/Charset;"],
+        [Slot(1), Null],
+        |call| read(call, Content),
+    ),
+    Row::entry(
+        FILE,
+        &["exists", "isFile", "isDirectory", "canRead", "canWrite", "canExecute"],
+        [Slot(0), Null],
+        |call| read(call, Kind),
+    ),
     Row::entry(FILE, &["length", "lastModified"], [Slot(0), Null], |call| read(call, Size)),
     Row::entry(FILE, &["list()", "normalizedList"], [Slot(0), Null], |call| read(call, Listing)),
     Row::entry(FILE, &["createNewFile", "mkdir"], [Slot(0), Null], create),
-    Row::exit(FILE, &["createTempFile(Ljava/lang/String;Ljava/lang/String;Ljava/io/File;"], [super::Value::Copy, Null], write),
+    Row::exit(
+        FILE,
+        &["createTempFile(Ljava/lang/String;Ljava/lang/String;Ljava/io/File;"],
+        [super::Value::Copy, Null],
+        write,
+    ),
     Row::entry(FILE, &["delete"], [Slot(0), Null], delete),
     Row::entry(FILE, &["renameTo"], [Slot(0), Slot(1)], rename),
-    Row::entry(PROVIDERS, &["newByteChannel", "newFileChannel", "newAsynchronousFileChannel"], [Slot(1), Slot(2)], open),
-    Row::entry(PROVIDERS, &["checkAccess", "exists", "isDirectory", "isRegularFile", "isReadable"], [Slot(1), Null], |call| {
-        read(call, Kind)
-    }),
-    Row::entry(PROVIDERS, &["readAttributes", "readAttributesIfExists", "getFileAttributeView"], [Slot(1), Null], |call| {
-        read(call, Size)
-    }),
+    Row::entry(
+        PROVIDERS,
+        &["newByteChannel", "newFileChannel", "newAsynchronousFileChannel"],
+        [Slot(1), Slot(2)],
+        open,
+    ),
+    Row::entry(
+        PROVIDERS,
+        &["checkAccess", "exists", "isDirectory", "isRegularFile", "isReadable"],
+        [Slot(1), Null],
+        |call| read(call, Kind),
+    ),
+    Row::entry(
+        PROVIDERS,
+        &["readAttributes", "readAttributesIfExists", "getFileAttributeView"],
+        [Slot(1), Null],
+        |call| read(call, Size),
+    ),
     Row::entry(&["sun/nio/fs/UnixPath"], &["toRealPath"], [Slot(0), Null], |call| read(call, Kind)),
     Row::entry(PROVIDERS, &["newDirectoryStream"], [Slot(1), Null], |call| read(call, Listing)),
     Row::entry(PROVIDERS, &["createDirectory", "createSymbolicLink"], [Slot(1), Null], create),

@@ -31,7 +31,12 @@ const ADDRESS: &std::ffi::CStr = c"()Ljava/net/SocketAddress;";
 
 pub(super) const ROWS: &[Row] = &[
     Row::entry(&["java/lang/ProcessImpl"], &["start([Ljava/lang/String;"], [Slot(0), Null], process),
-    Row::entry(&["java/lang/Runtime"], &["load0(Ljava/lang/Class;", "loadLibrary0(Ljava/lang/Class;"], [Slot(2), Null], native),
+    Row::entry(
+        &["java/lang/Runtime"],
+        &["load0(Ljava/lang/Class;", "loadLibrary0(Ljava/lang/Class;"],
+        [Slot(2), Null],
+        native,
+    ),
     Row::entry(&["jdk/internal/loader/RawNativeLibraries"], &["load"], [Slot(1), Null], native),
     Row::entry(SOCKETS, CONNECT, [Slot(0), Slot(1)], |call| connect(call, call.second)),
     Row::entry(&["sun/nio/ch/DatagramChannelImpl"], &["send(Ljava/nio/ByteBuffer;"], [Null, Slot(2)], |call| {

@@ -9,7 +9,9 @@ use br_index::journal::Observation;
 const CLASS: &[&str] = &["java/lang/Class"];
 
 pub(super) const ROWS: &[Row] = &[
-    Row::entry(CLASS, &["getDeclaredMethods", "getMethods"], [Slot(0), Null], |call| seen(call, || Some(Facet::Methods))),
+    Row::entry(CLASS, &["getDeclaredMethods", "getMethods"], [Slot(0), Null], |call| {
+        seen(call, || Some(Facet::Methods))
+    }),
     Row::entry(CLASS, &["getDeclaredFields", "getFields"], [Slot(0), Null], |call| seen(call, || Some(Facet::Fields))),
     Row::entry(
         CLASS,
@@ -76,7 +78,9 @@ fn seen<'e>(call: &Call<'e>, facet: impl FnOnce() -> Option<Facet>) -> Option<Ob
     let mut classes = std::iter::successors(call.first, |&class| call.env.superclass(class));
     let class = classes.find_map(|class| agent.classes.of(agent.jvmti, class))?;
     match class.methods {
-        Some(_) => agent.recorder.observe(Observation::Reflected(class.id, facet()?), call.stack(Depth::Nearest)?.caller),
+        Some(_) => {
+            agent.recorder.observe(Observation::Reflected(class.id, facet()?), call.stack(Depth::Nearest)?.caller)
+        }
         None => agent.recorder.probes.fire(call.env, class.id),
     }
     None

@@ -1,6 +1,5 @@
 package brselect.maven;
 
-import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -8,6 +7,7 @@ import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Paths;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,19 +17,17 @@ import java.util.Map;
  * by a zero byte, and then an empty key.
  */
 final class Selector {
-    private final String run;
-    private Process process;
+    private final Process process;
 
     /** {@code run} is the folder that {@code br-select run} made for this build. */
-    Selector(String run) {
-        this.run = run;
-    }
-
-    Map<String, String> begin(List<String> keysAndValues) throws IOException {
+    Selector(String run) throws IOException {
         String executable = new String(Files.readAllBytes(Paths.get(run, "executable")), StandardCharsets.UTF_8);
         process = new ProcessBuilder(executable, "task", run).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+    }
+
+    Map<String, String> ask(List<String> keysAndValues) throws IOException {
         send(keysAndValues);
-        InputStream in = new BufferedInputStream(process.getInputStream());
+        InputStream in = process.getInputStream();
         Map<String, String> answer = new HashMap<>();
         for (String key = read(in); !key.isEmpty(); key = read(in)) {
             answer.put(key, read(in));
@@ -39,7 +37,7 @@ final class Selector {
 
     /** Says that the task has ended, and waits until its records are saved. */
     void finish() throws IOException, InterruptedException {
-        send(java.util.Collections.<String>emptyList());
+        send(Collections.<String>emptyList());
         process.waitFor();
     }
 

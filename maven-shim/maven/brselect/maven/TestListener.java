@@ -1,5 +1,6 @@
 package brselect.maven;
 
+import java.util.Collections;
 import java.util.Map;
 import java.util.Properties;
 import javax.inject.Named;
@@ -18,17 +19,21 @@ public final class TestListener implements MojoExecutionListener {
     public void beforeMojoExecution(MojoExecutionEvent event) {
         try {
             Object mojo = Reflect.call(event, "getMojo");
-            Properties session = (Properties) Reflect.call(event, "getSession", "getSystemProperties");
-            if (!TestMojo.is(mojo) || session.getProperty(RUN) == null) {
+            String run = TestMojo.is(mojo) ? runFolder(Reflect.call(event, "getSession")) : null;
+            TestMojo tests = run == null ? null : new TestMojo(mojo, event);
+            if (tests == null || tests.isSkipped()) {
                 return;
             }
-            Selector selector = new Selector(session.getProperty(RUN));
-            TestMojo tests = new TestMojo(mojo, event);
-            if (!tests.isSkipped()) {
-                Map<String, String> answer = selector.begin(tests.describe());
-                PENDING.set(selector);
+            Selector selector = new Selector(run);
+            Map<String, String> answer = selector.ask(tests.describe());
+            // An audit has the tests run several times before Maven runs them.
+            while (answer.containsKey("again")) {
                 tests.apply(answer);
+                tests.executeQuietly();
+                answer = selector.ask(Collections.<String>emptyList());
             }
+            PENDING.set(selector);
+            tests.apply(answer);
         } catch (Exception | LinkageError error) {
             warn("all tests of this module run, because the Maven extension failed", error);
         }
@@ -42,6 +47,17 @@ public final class TestListener implements MojoExecutionListener {
     @Override
     public void afterExecutionFailure(MojoExecutionEvent event) {
         finish();
+    }
+
+    /** Surefire passes user properties on to the tests, which must not see ours, so they are moved. */
+    private static synchronized String runFolder(Object session) throws ReflectiveOperationException {
+        Properties user = (Properties) Reflect.call(session, "getUserProperties");
+        Properties system = (Properties) Reflect.call(session, "getSystemProperties");
+        if (user.containsKey(RUN)) {
+            system.put(RUN, user.remove(RUN));
+            user.remove("maven.ext.class.path");
+        }
+        return system.getProperty(RUN);
     }
 
     private static void finish() {

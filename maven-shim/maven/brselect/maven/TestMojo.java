@@ -2,8 +2,10 @@ package brselect.maven;
 
 import java.io.File;
 import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 
@@ -11,13 +13,11 @@ import java.util.Map;
 final class TestMojo {
     private final Object mojo;
     private final Object event;
-    private final Map<String, Field> fields;
     private final List<String> description = new ArrayList<>();
 
     TestMojo(Object mojo, Object event) {
         this.mojo = mojo;
         this.event = event;
-        this.fields = Reflect.fields(mojo);
     }
 
     static boolean is(Object mojo) {
@@ -42,7 +42,7 @@ final class TestMojo {
         add("classPath", classPath());
         Object toolchain = Reflect.call(mojo, "getToolchain");
         add("java", toolchain == null ? System.getProperty("java.home") : Reflect.callWith(toolchain, "findTool", "java"));
-        for (Field field : fields.values()) {
+        for (Field field : Reflect.fields(mojo).values()) {
             Object value = field.get(mojo);
             if (!field.getName().equals("pluginContext") && isPlain(value)) {
                 add("parameter." + field.getName(), value);
@@ -52,15 +52,23 @@ final class TestMojo {
     }
 
     void apply(Map<String, String> answer) throws ReflectiveOperationException {
-        if (answer.containsKey("agent")) {
-            Object own = Reflect.call(mojo, "getArgLine");
-            Reflect.callWith(mojo, "setArgLine", answer.get("agent") + (own == null ? "" : " " + own));
+        if (answer.containsKey("argLine")) {
+            Reflect.callWith(mojo, "setArgLine", answer.get("argLine"));
         }
         if (answer.containsKey("excludes")) {
             Reflect.callWith(mojo, "setExcludes", new ArrayList<>(Arrays.asList(answer.get("excludes").split("\n"))));
         }
         if (answer.containsKey("mayRunNothing")) {
             Reflect.callWith(mojo, "setFailIfNoTests", false);
+        }
+    }
+
+    void executeQuietly() throws ReflectiveOperationException {
+        try {
+            Reflect.call(mojo, "execute");
+        } catch (InvocationTargetException failedTests) {
+            // The selector learns of failures from the agent, and reports them.
+            return;
         }
     }
 
@@ -75,8 +83,8 @@ final class TestMojo {
         if (value instanceof Map) {
             return isPlain(((Map<?, ?>) value).values());
         }
-        if (value instanceof java.util.Collection) {
-            return ((java.util.Collection<?>) value).stream().allMatch(TestMojo::isPlain);
+        if (value instanceof Collection) {
+            return ((Collection<?>) value).stream().allMatch(TestMojo::isPlain);
         }
         return value == null || value instanceof String || value instanceof String[] || value instanceof File
                 || value instanceof Number || value instanceof Boolean;

@@ -1,0 +1,106 @@
+//! Which tests each class holds. Only a class with a complete inventory can be kept from the test JVM.
+
+use crate::program::Program;
+use crate::record::test_name;
+use crate::timeline::{NodeRun, Timeline};
+use br_classfile::Name;
+use br_index::journal::NodeState;
+use br_index::{Context, Digest, Inventory, Outcome, TaskIndex, TestName, outline};
+use rustc_hash::FxHashSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What one JVM found and ran.
+pub struct Sighting {
+    pub context: Context,
+    /// Each test that ran, with its outcome and its number of executions.
+    pub ran: Vec<(String, Outcome, u32)>,
+    pub dropped: Vec<String>,
+    /// Why the journal is no evidence, if it is not.
+    pub fault: Option<String>,
+    pub has_framework: bool,
+    is_done: bool,
+    tests: Vec<(String, TestName)>,
+    /// The top-level classes that the framework looked at.
+    offered: BTreeSet<Name>,
+    /// Those of which it was asked for a part only.
+    partial: BTreeSet<Name>,
+}
+
+impl Sighting {
+    pub(crate) fn of(program: &Program, timeline: &Timeline) -> Self {
+        let by_hand = timeline.context.filters.is_none();
+        let parent = |run: &NodeRun| run.node.parent.as_ref().and_then(|id| timeline.nodes.get(id));
+        let planned = timeline.nodes.values().filter(|run| run.node.state == NodeState::Planned);
+        let containers: FxHashSet<&str> = planned.filter_map(|run| run.node.parent.as_deref()).collect();
+        let is_whole = |run: &NodeRun| match run.node.state {
+            NodeState::Planned => run.node.parent.is_some() && !containers.contains(&*run.node.id),
+            NodeState::Dropped => true,
+            // The build's filters are known only under the wrapper; by hand, the next run may have others.
+            NodeState::Found => by_hand && run.node.method.is_some(),
+        };
+        let is_test =
+            |run: &&NodeRun| is_whole(run) && !std::iter::successors(parent(run), |run| parent(run)).any(is_whole);
+        let tests = || timeline.nodes.values().filter(is_test);
+
+        let seen: FxHashSet<_> = timeline.nodes.values().filter_map(|run| run.node.method.as_ref()).collect();
+        let classes =
+            timeline.nodes.values().filter(|_| by_hand).filter_map(|run| program.named(run.node.class.as_ref()?));
+        let partial = classes
+            .filter(|loaded| loaded.class.methods.iter().any(|m| outline::is_test(m) && !seen.contains(&m.name)));
+        let offered = timeline.loaded_in_discovery.iter().filter_map(|&id| program.with_id(id));
+        Self {
+            context: timeline.context.clone(),
+            ran: vec![],
+            dropped: tests()
+                .filter(|run| run.node.state == NodeState::Dropped)
+                .map(|run| run.node.id.clone())
+                .collect(),
+            fault: timeline.fault.clone(),
+            has_framework: timeline.has_framework,
+            is_done: timeline.is_done,
+            tests: tests().map(|run| (run.node.id.clone(), test_name(timeline, run))).collect(),
+            offered: offered.map(|loaded| outline::top_level(&loaded.class.name).into()).collect(),
+            partial: partial.map(|loaded| outline::top_level(&loaded.class.name).into()).collect(),
+        }
+    }
+}
+
+/// Takes the inventory from all the JVMs of one finished task, or from one JVM that was recorded by hand. `excluded`
+/// are the classes that were kept from those JVMs, whose inventory stands.
+pub fn update_inventory(index: &mut TaskIndex, context: &Context, sightings: &[&Sighting], excluded: &BTreeSet<Name>) {
+    if sightings.iter().any(|jvm| !jvm.is_done || !jvm.has_framework || jvm.fault.is_some()) {
+        return;
+    }
+    let by_hand = context.filters.is_none();
+    let mut units: BTreeMap<Name, BTreeSet<String>> = BTreeMap::new();
+    let mut suites = BTreeSet::new();
+    for (id, name) in sightings.iter().flat_map(|jvm| &jvm.tests) {
+        units.entry(name.unit.clone()).or_default().insert(id.clone());
+        suites.extend((outline::top_level(&name.class) != &*name.unit || id.contains("[suite:")).then_some(&name.unit));
+        index.tests.entry(id.clone()).or_default().name = name.clone();
+    }
+    // By hand, a class that was loaded and showed no test may be a base class or a helper that was never offered.
+    let offered =
+        sightings.iter().flat_map(|jvm| &jvm.offered).filter(|unit| !by_hand && context.outlines.contains_key(*unit));
+    offered.for_each(|unit| _ = units.entry(unit.clone()).or_default());
+    units.retain(|unit, _| !excluded.contains(unit) && !sightings.iter().any(|jvm| jvm.partial.contains(unit)));
+
+    if !by_hand && !sightings.is_empty() {
+        index.inventory.retain(|unit, _| excluded.contains(unit));
+        for (unit, &outline) in context.outlines.iter().filter(|(unit, _)| !excluded.contains(*unit)) {
+            index.inventory.insert(unit.clone(), Inventory { outline, filters: context.filters, tests: None });
+        }
+    }
+    for (unit, tests) in units {
+        let own = context.outlines.get(&unit).copied().filter(|_| !suites.contains(&unit));
+        let outline = own.unwrap_or_else(|| all_outlines(context));
+        index
+            .inventory
+            .insert(unit, Inventory { outline, filters: context.filters, tests: Some(tests.into_iter().collect()) });
+    }
+}
+
+/// A suite can draw its tests from any class, so its inventory depends on all of them.
+pub fn all_outlines(context: &Context) -> Digest {
+    outline::combine(context.outlines.values().copied())
+}

@@ -1,0 +1,40 @@
+//! Libraries are recorded by class, so their caches cannot be traced. A test that runs a library class that could
+//! hold one inherits what that library has run and read so far.
+
+use crate::graph::{ALWAYS, Graph, Key};
+use crate::linking::initialise;
+use crate::program::Program;
+use crate::timeline::Timeline;
+use br_index::journal::Observation;
+
+pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) {
+    for class in program.libraries.values() {
+        let state = graph.item(Key::LibraryState(class.library));
+        initialise(graph, class.id, &[class.id]);
+        for &needed in &class.needs {
+            initialise(graph, class.id, program.ids_by_digest(needed));
+        }
+        let Some(since) = timeline.first_hit[class.id as usize] else { continue };
+        if class.stateful {
+            graph.link(class.id, state, ALWAYS);
+        }
+        graph.link(state, class.id, since);
+        for &other in class.mentions.iter().flat_map(|&name| program.ids_by_digest(name)) {
+            if let Some(ran) = timeline.first_hit[other as usize] {
+                graph.link(state, other, since.max(ran));
+            }
+        }
+    }
+    for noted in &timeline.notes {
+        let Some(Key::Note(Observation::Read(..) | Observation::Met(_), caller)) = graph.key(noted.item) else {
+            continue;
+        };
+        let classes = caller.libraries.iter().filter_map(|id| program.libraries.get(id));
+        // What Spring reads for a context it keeps in that context, whose scope has it already.
+        let keepers = classes.filter(|class| !(noted.in_context && class.name.starts_with("org/springframework/")));
+        for library in keepers.map(|class| class.library).collect::<Vec<_>>() {
+            let state = graph.item(Key::LibraryState(library));
+            graph.link(state, noted.item, noted.time);
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! The classes that one JVM loaded, and which probe belongs to which of their methods.
+
+use br_classfile::{Class, Digest, Member, Method, Name, digest};
+use br_index::JdkType;
+use br_index::journal::{Event, LibraryClass, ProjectClass};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+pub struct Loaded {
+    pub journal: ProjectClass,
+    pub class: Class,
+    first_method: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
+pub struct MethodId(pub u32);
+
+pub struct Program {
+    /// By ascending id.
+    pub classes: Vec<Loaded>,
+    pub libraries: FxHashMap<u32, LibraryClass>,
+    /// Why nothing can be trusted, if a class could not be read.
+    pub fault: Option<String>,
+    by_name: FxHashMap<Name, usize>,
+    /// Project and library classes by the digest of their name. Two loaders can hold two versions.
+    ids: FxHashMap<Digest, Vec<u32>>,
+    /// Each method's class, by position.
+    owners: Vec<usize>,
+    method_of_probe: Vec<Option<MethodId>>,
+}
+
+impl Loaded {
+    pub fn methods(&self) -> impl Iterator<Item = (MethodId, &Method)> {
+        (self.first_method..).map(MethodId).zip(&self.class.methods)
+    }
+
+    pub fn method(&self, number: usize) -> MethodId {
+        MethodId(self.first_method + number as u32)
+    }
+}
+
+impl Program {
+    /// Takes the classes out of a journal, leaving their events hollow.
+    pub fn take_from(events: &mut [Event], jdk_types: &mut BTreeMap<Name, JdkType>) -> Self {
+        let (mut project, mut libraries) = (vec![], FxHashMap::default());
+        for event in events {
+            match event {
+                Event::ProjectClass(class) => {
+                    let hollow = ProjectClass { id: class.id, bytes: vec![], coarse: vec![], blind: vec![] };
+                    project.push(std::mem::replace(class, hollow));
+                }
+                Event::LibraryClass(class) => _ = libraries.insert(class.id, class.clone()),
+                Event::JdkType(name, described) => _ = jdk_types.insert(name.clone(), described.clone()),
+                _ => {}
+            }
+        }
+        project.sort_by_key(|class| class.id);
+        let parsed: Vec<_> = project.into_par_iter().map(|journal| (Class::parse(&journal.bytes), journal)).collect();
+        let (by_name, ids) = Default::default();
+        let mut program =
+            Self { classes: vec![], libraries, fault: None, by_name, ids, owners: vec![], method_of_probe: vec![] };
+        for (class, journal) in parsed {
+            match class {
+                Ok(class) => program.add(journal, class),
+                Err(error) => program.fault = Some(error.to_string()),
+            }
+        }
+        for library in program.libraries.values() {
+            program.ids.entry(digest(library.name.as_bytes())).or_default().push(library.id);
+        }
+        let end = program.libraries.keys().map(|&id| id as usize + 1).fold(program.method_of_probe.len(), usize::max);
+        program.method_of_probe.resize(end, None);
+        program
+    }
+
+    fn add(&mut self, journal: ProjectClass, class: Class) {
+        let loaded = Loaded { journal, class, first_method: self.owners.len() as u32 };
+        self.by_name.entry(loaded.class.name.clone()).or_insert(self.classes.len());
+        self.ids.entry(digest(loaded.class.name.as_bytes())).or_default().push(loaded.journal.id);
+        self.method_of_probe.resize(loaded.journal.id as usize + 1, None);
+        for (id, method) in loaded.methods() {
+            self.owners.push(self.classes.len());
+            self.method_of_probe.extend(method.blocks.clone().map(|_| Some(id)));
+        }
+        self.classes.push(loaded);
+    }
+
+    pub fn probe_count(&self) -> u32 {
+        self.method_of_probe.len() as u32
+    }
+
+    pub fn method_count(&self) -> usize {
+        self.owners.len()
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Loaded> {
+        Some(&self.classes[*self.by_name.get(name)?])
+    }
+
+    pub fn with_id(&self, id: u32) -> Option<&Loaded> {
+        Some(&self.classes[self.classes.binary_search_by_key(&id, |loaded| loaded.journal.id).ok()?])
+    }
+
+    pub fn ids(&self, name: &str) -> &[u32] {
+        self.ids_by_digest(digest(name.as_bytes()))
+    }
+
+    pub fn ids_by_digest(&self, name: Digest) -> &[u32] {
+        self.ids.get(&name).map_or(&[], |ids| ids)
+    }
+
+    pub fn library(&self, name: &str) -> Option<&LibraryClass> {
+        self.ids(name).iter().find_map(|id| self.libraries.get(id))
+    }
+
+    pub fn owner(&self, method: MethodId) -> &Loaded {
+        &self.classes[self.owners[method.0 as usize]]
+    }
+
+    pub fn method(&self, method: MethodId) -> &Method {
+        let owner = self.owner(method);
+        &owner.class.methods[(method.0 - owner.first_method) as usize]
+    }
+
+    pub fn method_at(&self, probe: u32) -> Option<MethodId> {
+        *self.method_of_probe.get(probe as usize)?
+    }
+
+    pub fn probes(&self, method: MethodId) -> Range<u32> {
+        let (base, blocks) = (self.owner(method).journal.id + 1, &self.method(method).blocks);
+        base + blocks.start..base + blocks.end
+    }
+
+    /// The probe of the block that holds an instruction.
+    pub fn probe(&self, method: MethodId, instruction: usize) -> u32 {
+        self.probes(method).start + self.method(method).body.instructions[instruction].block
+    }
+
+    /// The project's part of a class's hierarchy, nearest first and superclasses before interfaces.
+    pub fn hierarchy(&self, name: &str) -> Vec<&Loaded> {
+        let (mut found, mut pending): (Vec<&Loaded>, _) = (vec![], vec![name]);
+        while let Some(name) = pending.pop() {
+            if let Some(loaded) = self.named(name).filter(|next| !found.iter().any(|seen| std::ptr::eq(*seen, *next))) {
+                pending.extend(loaded.class.supertypes.iter().rev().map(|name| &**name));
+                found.push(loaded);
+            }
+        }
+        found
+    }
+
+    /// The nearest declaration of a method in the project.
+    pub fn resolve(&self, member: &Member) -> Option<MethodId> {
+        let mut hierarchy = self.hierarchy(&member.owner).into_iter();
+        hierarchy.find_map(|loaded| Some(loaded.method(loaded.class.method(&member.name, &member.descriptor)?)))
+    }
+
+    /// The nearest class of the project that declares a field.
+    pub fn field_owner(&self, member: &Member) -> Option<&Loaded> {
+        self.hierarchy(&member.owner).into_iter().find(|loaded| loaded.class.field(&member.name).is_some())
+    }
+
+    /// The supertypes of a class that are not the project's, `Object` aside.
+    pub fn foreign_supertypes(&self, name: &str) -> impl Iterator<Item = &Name> {
+        let all = self.hierarchy(name).into_iter().flat_map(|loaded| &loaded.class.supertypes);
+        all.filter(|name| &***name != "java/lang/Object" && self.named(name).is_none())
+    }
+}

@@ -1,0 +1,319 @@
+//! Collects all that each test's window reaches in the graph, and writes it in the index's terms.
+
+use crate::graph::{Graph, Item, Key};
+use crate::inventory::Sighting;
+use crate::merge::{self, Fresh};
+use crate::program::Program;
+use crate::state::Writers;
+use crate::timeline::{NodeRun, ROOT, Timeline, test_hierarchy};
+use br_classfile::Name;
+use br_index::journal::{NodeState, Observation, Status};
+use br_index::{ClassVersion, Facet, Fact, Outcome, Peer, Record, TaskIndex, TestName, outline};
+use rayon::prelude::*;
+use roaring::RoaringBitmap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+
+/// The engines whose test ids survive edits, and whose tests can be dropped one by one.
+const ENGINES: [&str; 3] = ["junit-jupiter", "junit-vintage", "junit-platform-suite"];
+const ALWAYS_TAG: &str = "br-select-always";
+/// How many of the tests that wrote what a failed test read are run again with it.
+const MAX_PRODUCERS: usize = 50;
+
+/// The items that a window reaches.
+#[derive(Clone)]
+struct Reach {
+    bits: Vec<u64>,
+}
+
+impl Reach {
+    fn insert(&mut self, item: Item) -> bool {
+        let (word, bit) = (&mut self.bits[item as usize / 64], 1 << (item % 64));
+        std::mem::replace(word, *word | bit) & bit == 0
+    }
+
+    fn items(&self) -> impl Iterator<Item = Item> {
+        (0..).step_by(64).zip(&self.bits).flat_map(|(first, &word)| {
+            let rest = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
+            rest.take_while(|&word| word != 0).map(move |word| first + word.trailing_zeros())
+        })
+    }
+}
+
+struct Recorder<'r> {
+    program: &'r Program,
+    timeline: &'r Timeline,
+    graph: &'r Graph,
+    writers: &'r Writers,
+    children: FxHashMap<usize, Vec<&'r NodeRun>>,
+    by_window: FxHashMap<usize, &'r NodeRun>,
+    /// For each project class and block, its id in the index.
+    ids: Vec<Option<u32>>,
+    /// For each library class and note, its facts in the index.
+    facts: FxHashMap<Item, Vec<u32>>,
+}
+
+pub fn write(
+    index: &mut TaskIndex,
+    program: &Program,
+    timeline: Timeline,
+    graph: &Graph,
+    writers: &Writers,
+) -> Sighting {
+    let mut children: FxHashMap<usize, Vec<&NodeRun>> = FxHashMap::default();
+    for run in timeline.nodes.values().filter(|run| run.node.state == NodeState::Planned) {
+        children.entry(timeline.windows[run.window].parent.unwrap_or(ROOT)).or_default().push(run);
+    }
+    let by_window = timeline.nodes.values().map(|run| (run.window, run)).collect();
+    let ids = class_ids(index, program);
+    let mut recorder = Recorder {
+        program,
+        timeline: &timeline,
+        graph,
+        writers,
+        children,
+        by_window,
+        ids,
+        facts: FxHashMap::default(),
+    };
+    recorder.translate_facts(index);
+    let fresh = recorder.below(ROOT, Reach { bits: vec![0; graph.len().div_ceil(64)] });
+    let mut sighting = Sighting::of(program, &timeline);
+    for (mut fresh, facts) in fresh {
+        fresh.record.facts.extend(facts.into_iter().map(|fact| index.facts.insert_full(fact).0 as u32));
+        sighting.ran.push((fresh.id.clone(), fresh.record.outcome, fresh.record.executions));
+        merge::add(index, fresh);
+    }
+    sighting
+}
+
+/// Gives each class that the JVM loaded a version in the index.
+fn class_ids(index: &mut TaskIndex, program: &Program) -> Vec<Option<u32>> {
+    let mut known: FxHashMap<Name, Vec<usize>> = FxHashMap::default();
+    index.classes.iter().enumerate().for_each(|(at, class)| known.entry(class.name.clone()).or_default().push(at));
+    let mut ids = vec![None; program.probe_count() as usize];
+    for loaded in &program.classes {
+        let (name, bytes) = (&loaded.class.name, &loaded.journal.bytes);
+        let versions = known.entry(name.clone()).or_default();
+        let at = versions.iter().copied().find(|&at| index.classes[at].bytes == *bytes).unwrap_or_else(|| {
+            let (id, blocks) = (index.next_class_id(), loaded.class.block_count());
+            index.classes.push(ClassVersion { id, name: name.clone(), blocks, bytes: bytes.clone() });
+            versions.push(index.classes.len() - 1);
+            index.classes.len() - 1
+        });
+        for (probe, id) in (loaded.journal.id as usize..).zip(index.classes[at].ids()) {
+            ids[probe] = Some(id);
+        }
+    }
+    ids
+}
+
+pub fn test_name(timeline: &Timeline, run: &NodeRun) -> TestName {
+    let lineage = std::iter::successors(Some(run), |run| timeline.nodes.get(run.node.parent.as_ref()?));
+    let mut classes: Vec<&Name> = lineage.filter_map(|run| run.node.class.as_ref()).collect();
+    let unit = classes.last().map(|class| outline::top_level(class).into()).unwrap_or_default();
+    // A method's own source may name the superclass that declares it.
+    if run.node.method.is_some() && classes.len() > 1 {
+        classes.remove(0);
+    }
+    TestName {
+        unit,
+        class: classes.first().map(|&class| class.clone()).unwrap_or_default(),
+        method: run.node.method.clone().unwrap_or_default(),
+    }
+}
+
+impl Recorder<'_> {
+    fn id(&self, journal_id: u32) -> Option<u32> {
+        *self.ids.get(journal_id as usize)?
+    }
+
+    fn translate_facts(&mut self, index: &mut TaskIndex) {
+        let libraries = self.program.libraries.values();
+        let libraries = libraries.filter_map(|class| {
+            class.input.clone().map(|(input, digest)| (class.id, vec![Fact::Input(input, digest)]))
+        });
+        let notes = self.timeline.notes.iter().filter_map(|noted| {
+            let Key::Note(observation, _) = self.graph.key(noted.item)? else { return None };
+            let facts = match observation {
+                Observation::Read(input, digest) => vec![Fact::Input(input.clone(), *digest)],
+                Observation::Met(peer) => vec![Fact::Unseen(peer.clone())],
+                Observation::Reflected(class, facet) => {
+                    // Inherited members and annotations are seen too.
+                    let above = self.program.hierarchy(&self.program.with_id(*class)?.class.name).into_iter();
+                    let above = above.skip(1).filter(|_| *facet != Facet::Constructors).map(|loaded| loaded.journal.id);
+                    above.chain([*class]).filter_map(|id| Some(Fact::Reflected(self.id(id)?, facet.clone()))).collect()
+                }
+                _ => return None,
+            };
+            Some((noted.item, facts))
+        });
+        let intern = |(item, facts): (Item, Vec<Fact>)| {
+            (item, facts.into_iter().map(|f| index.facts.insert_full(f).0 as u32).collect())
+        };
+        self.facts = libraries.chain(notes).map(intern).collect();
+    }
+
+    /// Extends a container's reach by a window's, and records the tests in and below that window.
+    fn below(&self, window: usize, mut reach: Reach) -> Vec<(Fresh, Vec<Fact>)> {
+        self.extend(&mut reach, window);
+        match (self.children.get(&window), self.by_window.get(&window)) {
+            (Some(children), _) => {
+                children.par_iter().flat_map(|child| self.below(child.window, reach.clone())).collect()
+            }
+            (None, Some(run)) if run.node.parent.is_some() => Vec::from_iter(self.record(run, &reach)),
+            _ => vec![],
+        }
+    }
+
+    fn extend(&self, reach: &mut Reach, window: usize) {
+        let (windows, own) = (&self.timeline.windows, &self.timeline.windows[window]);
+        let mut pending = vec![];
+        let mut opened = FxHashSet::default();
+        let mut open = |window: usize, reach: &mut Reach, pending: &mut Vec<Item>| {
+            for window in self.timeline.lineage(window).take_while(|&window| opened.insert(window)) {
+                let key = self.graph.find(&Key::Window(window));
+                pending.extend(windows[window].all.iter().chain(key).filter(|&item| reach.insert(item)));
+            }
+        };
+        open(window, reach, &mut pending);
+        while let Some(item) = pending.pop() {
+            if let Some(&Key::Window(other)) = self.graph.key(item) {
+                open(other, reach, &mut pending);
+            }
+            let is_open = |&next: &Item| !matches!(self.graph.key(next), Some(Key::Unless { probe, .. }) if own.own.contains(*probe));
+            pending.extend(self.graph.successors(item, own.end).filter(is_open).filter(|&next| reach.insert(next)));
+        }
+    }
+
+    /// `None` for a test that the JVM never came to.
+    fn outcome(&self, run: &NodeRun) -> Option<Outcome> {
+        let lineage = self.timeline.lineage(run.window).filter_map(|window| self.by_window.get(&window));
+        let containers: Vec<_> = lineage.skip(1).filter(|container| container.started).collect();
+        let is =
+            |status| run.status == Some(status) || containers.iter().any(|container| container.status == Some(status));
+        let is_cut_short =
+            containers.iter().any(|container| container.status.is_none() && container.node.parent.is_some());
+        Some(match run.status {
+            _ if is(Status::Failed) => Outcome::Failed,
+            None if !run.started && !is(Status::Skipped) => return None,
+            _ if is_cut_short || self.timeline.fault.is_some() => Outcome::Unfinished,
+            None if run.started => Outcome::Unfinished,
+            Some(Status::Passed) => Outcome::Passed,
+            _ => Outcome::Skipped,
+        })
+    }
+
+    fn record(&self, run: &NodeRun, reach: &Reach) -> Option<(Fresh, Vec<Fact>)> {
+        let (outcome, name) = (self.outcome(run)?, test_name(self.timeline, run));
+        let windows = self.timeline.lineage(run.window).map(|window| &self.timeline.windows[window]);
+        let ran = windows.fold(RoaringBitmap::new(), |all, window| all | &window.all);
+        let (mut executed, mut inherited, mut facts) = (vec![], vec![], vec![]);
+        for item in reach.items() {
+            match self.id(item) {
+                Some(id) if ran.contains(item) => executed.push(id),
+                Some(id) => inherited.push(id),
+                None => facts.extend(self.facts.get(&item).into_iter().flatten().copied()),
+            }
+        }
+        let declared = self.declaration(run, &name, reach);
+        inherited.extend(declared.iter().filter_map(|fact| match fact {
+            Fact::Reflected(class, _) => Some(*class),
+            _ => None,
+        }));
+        let [executed, inherited, facts] = [executed, inherited, facts].map(|mut ids| {
+            ids.sort_unstable();
+            ids.dedup();
+            let mut set = RoaringBitmap::from_sorted_iter(ids).expect("the ids are sorted");
+            set.optimize();
+            set
+        });
+        let ordered = self.is_ordered(&name.class);
+        let producers = if ordered || outcome == Outcome::Failed { self.producers(run, reach) } else { vec![] };
+        let (at, micros, executions) = (self.timeline.context.started, run.micros, run.executions.max(1));
+        let record = Record { outcome, at, micros, executions, executed, inherited, facts, producers, ordered };
+        let tagged_always = run.node.tags.iter().any(|tag| tag == ALWAYS_TAG);
+        Some((Fresh { id: run.node.id.clone(), name, record, tagged_always, is_flaky: run.passed_on_rerun }, declared))
+    }
+
+    /// What the framework read to decide how to run the test, in place of its actual reflection, which sees every
+    /// sibling.
+    fn declaration(&self, run: &NodeRun, name: &TestName, reach: &Reach) -> Vec<Fact> {
+        let lineage =
+            self.timeline.lineage(run.window).filter_map(|window| self.by_window.get(&window)?.node.class.as_ref());
+        let mut classes: Vec<_> = lineage.flat_map(|class| test_hierarchy(self.program, class)).collect();
+        let mut facets = vec![Facet::Fixture, Facet::Named(name.method.clone())];
+        if self
+            .program
+            .hierarchy(&name.class)
+            .iter()
+            .all(|above| above.class.methods.iter().all(|m| m.name != name.method))
+        {
+            // The class runs whole, so any method or nested class may be one more test.
+            facets = vec![Facet::Fixture, Facet::Methods, Facet::Type];
+            let used = reach.items().filter_map(|item| self.program.with_id(item));
+            classes.extend(used.filter(|loaded| outline::top_level(&loaded.class.name) == &*name.unit));
+        }
+        let (mut facts, mut annotations) = (BTreeSet::new(), vec![]);
+        for loaded in classes {
+            facts.extend(
+                facets.iter().filter_map(|facet| Some(Fact::Reflected(self.id(loaded.journal.id)?, facet.clone()))),
+            );
+            let methods =
+                loaded.class.methods.iter().filter(|method| method.name == name.method || !outline::is_test(method));
+            let metadata =
+                methods.map(|method| &method.metadata).chain(loaded.class.fields.iter().map(|field| &field.metadata));
+            annotations.extend(metadata.chain([&loaded.class.metadata]).flat_map(|metadata| &metadata.annotations));
+        }
+        while let Some(annotation) = annotations.pop() {
+            let Some(loaded) = self.program.named(&annotation.class) else { continue };
+            let Some(id) = self.id(loaded.journal.id) else { continue };
+            if facts.insert(Fact::Reflected(id, Facet::Type)) | facts.insert(Fact::Reflected(id, Facet::Methods)) {
+                annotations.extend(&loaded.class.metadata.annotations);
+            }
+        }
+        let engines = run.node.id.split("[engine:").skip(1).filter_map(|rest| rest.split(']').next());
+        facts.extend(
+            engines.filter(|engine| !ENGINES.contains(engine)).map(|engine| Fact::Unseen(Peer::Engine(engine.into()))),
+        );
+        facts.into_iter().collect()
+    }
+
+    fn is_ordered(&self, class: &Name) -> bool {
+        let mut annotations = test_hierarchy(self.program, class).flat_map(|loaded| {
+            loaded
+                .class
+                .methods
+                .iter()
+                .map(|method| &method.metadata)
+                .chain([&loaded.class.metadata])
+                .flat_map(|m| &m.annotations)
+        });
+        annotations.any(|annotation| {
+            ["/TestMethodOrder", "/TestClassOrder", "/FixMethodOrder", "/api/Order"]
+                .iter()
+                .any(|end| annotation.class.ends_with(end))
+        })
+    }
+
+    /// The earlier tests that stored to a field, file or property that this one read. Those of its own class come first.
+    fn producers(&self, run: &NodeRun, reach: &Reach) -> Vec<String> {
+        let left = reach.items().filter_map(|item| match self.graph.key(item) {
+            Some(Key::Window(window)) => Some(window),
+            _ => None,
+        });
+        let windows: BTreeSet<&usize> =
+            reach.items().filter_map(|item| self.writers.get(&item)).flatten().chain(left).collect();
+        let start = |run: &NodeRun| self.timeline.windows[run.window].start;
+        let is_test = |other: &&NodeRun| !self.children.contains_key(&other.window);
+        let tests = windows.into_iter().filter_map(|window| self.by_window.get(window).copied()).filter(is_test);
+        let mut earlier: Vec<&NodeRun> = tests.filter(|other| start(other) < start(run)).collect();
+        let unit = test_name(self.timeline, run).unit;
+        earlier.sort_by_cached_key(|other| {
+            (test_name(self.timeline, other).unit != unit, std::cmp::Reverse(start(other)))
+        });
+        let own = earlier.iter().take_while(|other| test_name(self.timeline, other).unit == unit).count();
+        let count = if run.status == Some(Status::Failed) { own.max(MAX_PRODUCERS) } else { own };
+        earlier.into_iter().take(count).map(|other| other.node.id.clone()).collect()
+    }
+}

@@ -1,0 +1,54 @@
+//! What git says has changed.
+
+use super::Edit;
+use anyhow::{Context, Result};
+use br_index::Project;
+use gix::bstr::{BString, ByteSlice};
+use std::collections::BTreeSet;
+use std::path::Path;
+
+fn blob(tree: &gix::Tree, path: &Path) -> Option<Vec<u8>> {
+    Some(tree.lookup_entry_by_path(path).ok()??.object().ok()?.detach().data)
+}
+
+/// Every file that differs between the working tree and the merge base with `revision`: committed, staged, modified,
+/// untracked or deleted.
+pub fn since_merge_base(project: &Project, revision: &str) -> Result<Vec<Edit>> {
+    let repository =
+        gix::discover(&project.root).with_context(|| format!("{} is not in a git checkout", project.root.display()))?;
+    let checkout = repository.workdir().context("the git repository has no working tree")?.canonicalize()?;
+    let named =
+        repository.rev_parse_single(revision).ok().with_context(|| format!("git knows no revision `{revision}`"))?;
+    let named = named.object()?.peel_to_commit().with_context(|| format!("`{revision}` is not a commit"))?.id;
+    let hint = if repository.is_shallow()? { "; the clone is shallow, so fetch more history" } else { "" };
+    let base = repository.merge_base(repository.head_id()?, named).ok().flatten();
+    let base = base.with_context(|| format!("HEAD and `{revision}` have no merge base{hint}"))?;
+    let tree = repository.find_commit(base)?.tree()?;
+
+    let status = repository.status(gix::progress::Discard)?.head_tree(tree.id);
+    let status = status.untracked_files(gix::status::UntrackedFiles::Files).index_worktree_rewrites(None);
+    let changes =
+        status.tree_index_track_renames(gix::status::tree_index::TrackRenames::Disabled).into_iter(None::<BString>)?;
+    let paths = changes.map(|change| Ok(change?.location().to_owned())).collect::<Result<BTreeSet<BString>>>()?;
+
+    let edit = |path: &BString| {
+        let path = path.to_path_lossy();
+        let (file, when) = (checkout.join(&path), format!("since {revision}"));
+        let (before, after) = (blob(&tree, &path), std::fs::read(&file).ok());
+        let mut edit = Edit::new(project.portable(&file), when, before.as_deref().map(Some), after.as_deref());
+        // A submodule, whose own files git does not list.
+        edit.is_folder = file.is_dir();
+        (edit.is_folder || before != after).then_some(edit)
+    };
+    Ok(paths.iter().filter_map(edit).collect())
+}
+
+/// Reads files as they are in `HEAD`.
+pub(super) fn committed(project: &Project) -> impl Fn(&Path) -> Option<Vec<u8>> {
+    let repository = gix::discover(&project.root).ok();
+    move |file| {
+        let repository = repository.as_ref()?;
+        let inside = file.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?;
+        blob(&repository.head_commit().ok()?.tree().ok()?, inside)
+    }
+}

@@ -1,0 +1,38 @@
+//! Questions about the index that need no verdict.
+
+use crate::catalog::Catalog;
+use br_index::{Record, TaskIndex, Test, World};
+use roaring::RoaringBitmap;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Contact {
+    Ran,
+    /// Another test ran the line, and this one used what came of it.
+    Inherited,
+}
+
+pub struct LineUsers<'i> {
+    /// Whether any recorded class comes from the file, and whether any has code on the line.
+    pub knows_file: bool,
+    pub has_code: bool,
+    pub tests: Vec<(&'i Test, Contact)>,
+}
+
+/// The tests whose latest records hold a line of a source file. `file` may be any tail of the file's path.
+pub fn users_of_line<'i>(index: &'i TaskIndex, world: &World, file: &str, line: u16) -> LineUsers<'i> {
+    let read = |name: &str| world.class_path().read_class(name);
+    let catalog = Catalog::new(index, &read);
+    let is_file =
+        |source: String| format!("/{source}").ends_with(&format!("/{file}")) || file.ends_with(&format!("/{source}"));
+    let stem = crate::reason::simple(file).split('.').next().unwrap_or_default();
+    let mut classes = catalog.mentioning(stem);
+    classes.retain(|recorded| is_file(recorded.class.source_path()));
+    let ids: RoaringBitmap =
+        classes.iter().flat_map(|&recorded| crate::rules::blocks_on_line(&catalog, recorded, line)).collect();
+    let contact = |record: &Record| match () {
+        _ if !record.executed.is_disjoint(&ids) => Some(Contact::Ran),
+        _ => record.has_any(&ids).then_some(Contact::Inherited),
+    };
+    let tests = index.tests.values().filter_map(|test| Some((test, contact(test.records.first()?)?)));
+    LineUsers { knows_file: !classes.is_empty(), has_code: !ids.is_empty(), tests: tests.collect() }
+}
