@@ -1,0 +1,3 @@
+package checkout;
+
+public record Item(String name, int cents, int grams) {}
