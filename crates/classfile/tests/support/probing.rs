@@ -1,0 +1,44 @@
+//! Puts a class through all that br-select does to one.
+
+use br_classfile::opcode::{BASTORE, GETSTATIC, ICONST_1, SIPUSH};
+use br_classfile::{Class, ClassFile, DataFlow, Error, Insertion, Place, ProbeLayout, Result, Rewriter, probe_sites};
+
+pub struct Probed {
+    pub bytes: Vec<u8>,
+    pub probes: usize,
+    /// One for each method that had no room, and so is as it was.
+    pub overflows: Vec<Error>,
+}
+
+/// Resolves the class, follows its data flow, and splices a probe into every block.
+pub fn analyse_and_probe(bytes: &[u8], probe: fn(&mut Rewriter, u16) -> Result<Vec<u8>>) -> Result<Probed> {
+    let resolved = Class::parse(bytes)?;
+    for method in &resolved.methods {
+        DataFlow::of(method);
+    }
+    let class = ClassFile::parse(bytes)?;
+    let layout = ProbeLayout::of(&class)?;
+    assert_eq!(layout.block_count(), resolved.block_count(), "the agent and the selector number blocks differently");
+
+    let (mut rewriter, mut probes, mut overflows) = (Rewriter::new(&class), 0, vec![]);
+    for (number, method) in class.methods.iter().enumerate() {
+        let Some(code) = class.code(method)? else { continue };
+        let sites = probe_sites(&layout, (&class, number), (&class, number))?.expect("no other agent is involved");
+        let insertion = |(id, &site): (u32, &usize)| {
+            Ok(Insertion { place: Place::Before(site), code: probe(&mut rewriter, id as u16)?.into() })
+        };
+        let insertions: Result<_> = layout.methods[number].clone().zip(&sites).map(insertion).collect();
+        match insertions.and_then(|insertions| rewriter.splice(number, &code, insertions)) {
+            Ok(()) => probes += sites.len(),
+            Err(overflow @ Error::Overflow(_)) => overflows.push(overflow),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(Probed { bytes: rewriter.finish(), probes, overflows })
+}
+
+/// The agent's probe: `HITS[id] = 1`.
+pub fn store(rewriter: &mut Rewriter, id: u16) -> Result<Vec<u8>> {
+    let field = rewriter.field("Probes", "HITS", "[B")?;
+    Ok([&[GETSTATIC][..], &field.to_be_bytes(), &[SIPUSH], &id.to_be_bytes(), &[ICONST_1, BASTORE]].concat())
+}
