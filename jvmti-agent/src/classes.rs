@@ -83,8 +83,8 @@ impl Classes {
 pub fn describe_library(class: &ClassFile, id: u32, library: u32, blind: bool) -> LibraryClass {
     const KEEPERS: [&str; 6] = ["Map", "Cache", "ThreadLocal", "Reference", "Lazy", "ClassValue"];
     let foreign = |name: &str| (name != class.name && !name.starts_with("java/")).then(|| digest(name.as_bytes()));
-    let touched = class.pool.field_owners();
-    let mut needs: Vec<Digest> = class.supertypes.iter().cloned().chain(touched).filter_map(|n| foreign(&n)).collect();
+    let supertypes = class.supertypes.iter().map(|name| Name::from(&**name)).collect();
+    let mut needs: Vec<Digest> = class.pool.field_owners().filter_map(|n| foreign(&n)).collect();
     needs.sort_unstable();
     needs.dedup();
     let stateful = class.fields.iter().any(|field| {
@@ -94,5 +94,15 @@ pub fn describe_library(class: &ClassFile, id: u32, library: u32, blind: bool) -
     });
     let mentions =
         class.pool.classes().filter_map(|name| foreign(&name)).filter(|name| !needs.contains(name)).collect();
-    LibraryClass { id, name: Name::from(&*class.name), library, input: None, needs, mentions, stateful, blind }
+    LibraryClass {
+        id,
+        name: Name::from(&*class.name),
+        library,
+        input: None,
+        supertypes,
+        needs,
+        mentions,
+        stateful,
+        blind,
+    }
 }

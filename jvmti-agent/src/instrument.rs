@@ -63,6 +63,11 @@ impl Instrumenter<'_> {
                 (Some(id), Some(id + 1 + layout.methods[original].start), original, sites)
             }
         };
+        // With a probe in it, an empty `finalize` would make the JVM finalise the class's objects.
+        if method.name == "finalize" && code.returns().next() == Some(0) {
+            self.shortfall.blind.extend(sites.map(|_| on_disk as u16));
+            return Ok(());
+        }
         let class_id = class_id.filter(|_| method.name == "<clinit>");
         let mut attempt = |probes: &mut dyn Iterator<Item = (u32, Place)>| {
             let mut insertions = self.markers(code, class_id, hooks)?;

@@ -14,6 +14,14 @@ use std::time::Duration;
 /// How long a JVM that is ending waits for a stalled disk.
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Which results of a look-up are recorded.
+#[derive(Clone, Copy)]
+pub enum Recorded {
+    Always,
+    IfPresent,
+    IfAbsent,
+}
+
 pub struct Recorder {
     pub probes: Probes,
     sender: Sender<Message>,
@@ -61,10 +69,10 @@ impl Recorder {
     }
 
     /// Reports a read of something that a test cannot change, so that the writer can measure it later.
-    pub fn look_up(&self, input: Input, caller: Caller, only_if_absent: bool) {
-        let key = Observation::Read(input.clone(), only_if_absent.into());
+    pub fn look_up(&self, input: Input, caller: Caller, when: Recorded) {
+        let key = Observation::Read(input.clone(), when as u64);
         if self.reported.lock().insert((key, caller.clone())) {
-            self.post(Message::Measure { input, caller, only_if_absent });
+            self.post(Message::Measure { input, caller, when });
         }
     }
 

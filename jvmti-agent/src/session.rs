@@ -17,7 +17,9 @@ impl Session {
         let unreadable = |cause: &dyn std::fmt::Display| format!("cannot read {}: {cause}", path.display());
         let bytes = std::fs::read(path).map_err(|error| unreadable(&error))?;
         let (plan, _): (Plan, _) = format::decode(&bytes).map_err(|error| unreadable(&error))?;
-        Ok(Self { journals: plan.journals, ..Self::new(Project::at(plan.root), plan.context, plan.skip) })
+        let mut session = Self::new(Project::at(plan.root), plan.context, plan.skip);
+        (session.journals, session.world.variables) = (plan.journals, plan.variables);
+        Ok(session)
     }
 
     /// Must wait until the test runner has set its system properties.

@@ -34,7 +34,7 @@ const LOADERS: [&str; 6] = [
     "java/lang/ClassLoader",
 ];
 /// The parts of the JDK that pass an answer on to their caller and keep nothing, apart from `KEEPING`.
-const PASSING: [&str; 17] = [
+const PASSING: [&str; 16] = [
     "java/io/",
     "java/lang/",
     "java/net/URL",
@@ -46,14 +46,20 @@ const PASSING: [&str; 17] = [
     "jdk/internal/reflect/",
     "jdk/internal/vm/",
     "jdk/nio/",
-    "sun/net/www/protocol/file/",
     "sun/nio/",
     "sun/reflect/",
     "sun/security/action/",
     "com/sun/org/apache/",
     "com/sun/tools/javac/",
 ];
-const KEEPING: [&str; 3] = ["java/util/logging/", "java/util/prefs/", "java/nio/charset/"];
+const KEEPING: [&str; 6] = [
+    "java/io/ObjectStreamClass",
+    "java/lang/reflect/Proxy",
+    "sun/reflect/annotation/",
+    "java/util/logging/",
+    "java/util/prefs/",
+    "java/nio/charset/",
+];
 
 /// The agent's own native method, which is on top of every stack that it looks at.
 const OWN_FRAMES: usize = 1;
@@ -79,6 +85,7 @@ enum Role {
     Keeping,
     Loader { system: bool },
     JarUrl,
+    FileUrl,
     Runner,
     Framework,
     Library { id: u32, scanner: bool, spring: bool },
@@ -102,8 +109,9 @@ pub struct Stack {
     /// A class loader, or the JVM's own one, is doing this to find a class or resource.
     pub loader: bool,
     pub system_loader: bool,
-    /// A `jar:` URL is being opened.
+    /// A `jar:` or a `file:` URL is being opened.
     pub jar_url: bool,
+    pub file_url: bool,
     pub scanner: bool,
     /// The nearest code outside the JDK is Spring's.
     pub spring: bool,
@@ -150,6 +158,7 @@ fn describe(agent: &Agent, env: Env, method: MethodId) -> Option<Frame> {
         }
         None if is(&LOADERS) => Role::Loader { system: is(&["jdk/internal/loader/BuiltinClassLoader"]) },
         None if is(&["sun/net/www/protocol/jar/"]) => Role::JarUrl,
+        None if is(&["sun/net/www/protocol/file/"]) => Role::FileUrl,
         None if is(&JDK) && (name == "<clinit>" || is(&KEEPING) || !is(&PASSING)) => Role::Keeping,
         None => Role::Passing,
     };
@@ -188,6 +197,7 @@ pub fn current(agent: &Agent, env: Env, depth: Depth) -> Option<Stack> {
                 }
             }
             Role::Keeping => stack.caller.jdk |= in_jdk,
+            Role::FileUrl => stack.file_url |= in_jdk,
             Role::JarUrl => stack.jar_url |= in_jdk,
             Role::Loader { system } => {
                 stack.loader |= in_jdk;

@@ -95,7 +95,9 @@ pub fn report(agent: &'static Agent, env: Env, what: i32, node: Description) -> 
             let planned = run.dynamic.get(&parent).cloned().unwrap_or(parent);
             run.dynamic.insert(node.id, planned);
         }
-        Report::Started if run.dynamic.contains_key(&node.id) => {}
+        Report::Started if run.dynamic.contains_key(&node.id) => {
+            recorder.send(Event::Started { thread: thread(), id: run.dynamic[&node.id].clone() });
+        }
         Report::Started => {
             run.active.insert(node.id.clone(), Active { since: Instant::now(), failed: false, executions: 0 });
             recorder.boundary(env, Event::Started { thread: thread(), id: node.id });
@@ -124,6 +126,8 @@ fn finish(agent: &Agent, env: Env, run: &mut Run, node: Description, status: Sta
             ancestor.failed |= status == Status::Failed;
             ancestor.executions += executions;
         }
+        // It may have been prepared and then skipped.
+        agent.recorder.send(Event::Started { thread: thread(), id: planned });
         return;
     }
     let active = run.active.remove(&node.id).unwrap_or(Active { since: Instant::now(), failed: false, executions: 0 });

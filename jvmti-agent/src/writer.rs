@@ -1,6 +1,7 @@
 //! The one thread that writes the journal. It also takes the measures that can wait.
 
 use crate::origin::Origin;
+use crate::recorder::Recorded;
 use crate::session::Session;
 use br_index::format::{self, Effort};
 use br_index::journal::{Caller, Event, LibraryClass, Observation};
@@ -16,7 +17,7 @@ const GATHER: Duration = Duration::from_millis(4);
 
 pub enum Message {
     Event(Event),
-    Measure { input: Input, caller: Caller, only_if_absent: bool },
+    Measure { input: Input, caller: Caller, when: Recorded },
     Library(LibraryClass, Arc<Origin>),
     Flush(Sender<()>),
 }
@@ -50,7 +51,7 @@ impl Writer<'_> {
             batch.extend(self.event(Message::Measure {
                 input: Input::Setting(setting),
                 caller,
-                only_if_absent: false,
+                when: Recorded::Always,
             }));
         }
         while let Ok(first) = messages.recv() {
@@ -75,10 +76,14 @@ impl Writer<'_> {
     fn event(&mut self, message: Message) -> Option<Event> {
         match message {
             Message::Event(event) => Some(event),
-            Message::Measure { input, caller, only_if_absent } => {
+            Message::Measure { input, caller, when } => {
                 let (input, digest) = self.measure(input);
-                (!only_if_absent || digest == ABSENT)
-                    .then_some(Event::Observed(Observation::Read(input, digest), caller))
+                let counts = match when {
+                    Recorded::Always => true,
+                    Recorded::IfPresent => digest != ABSENT,
+                    Recorded::IfAbsent => digest == ABSENT,
+                };
+                counts.then_some(Event::Observed(Observation::Read(input, digest), caller))
             }
             Message::Library(mut class, origin) => {
                 class.input = self.library_input(&class, &origin).map(|input| self.measure(input));

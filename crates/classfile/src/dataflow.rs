@@ -68,6 +68,21 @@ impl DataFlow {
         self.operands[index].get(position).map_or(&[], |value| value)
     }
 
+    /// The instructions whose results go into an instruction's operands, directly or not.
+    pub fn behind(&self, index: usize) -> BTreeSet<usize> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![index]);
+        while let Some(index) = pending.pop() {
+            for source in self.operands(index).flatten() {
+                if let Source::Instruction(producer) = *source
+                    && found.insert(producer.into())
+                {
+                    pending.push(producer.into());
+                }
+            }
+        }
+        found
+    }
+
     /// Each instruction that takes a value from `source`, with the operand's position.
     pub fn consumers(&self, source: Source) -> impl Iterator<Item = (usize, usize)> {
         self.operands.iter().enumerate().flat_map(move |(index, operands)| {

@@ -9,6 +9,7 @@ use crate::{Digest, Digester, Error, MAX_NESTING, Result, descriptor};
 #[derive(Default, PartialEq, Eq)]
 pub struct Metadata {
     pub annotations: Vec<Annotation>,
+    pub signature: Option<Name>,
     /// Generic signature, thrown types, parameters and their annotations, defaults, record components and so on.
     pub details: Digest,
     /// The classes that any of this names.
@@ -43,7 +44,13 @@ impl Metadata {
         for attribute in attributes.iter().filter(|attribute| attribute.name != b"RuntimeVisibleAnnotations") {
             walk.attribute(attribute, 0)?;
         }
-        Ok(Self { annotations, details: walk.digester.finish(), mentions: walk.mentions })
+        let signature = file::find(attributes, b"Signature").map(|found| pool.text(Reader::new(found.data).u16()?));
+        Ok(Self {
+            annotations,
+            signature: signature.transpose()?.map(Name::from),
+            details: walk.digester.finish(),
+            mentions: walk.mentions,
+        })
     }
 }
 

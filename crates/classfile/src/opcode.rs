@@ -26,6 +26,7 @@ pub const ASTORE: u8 = 58;
 pub const ISTORE_0: u8 = 59;
 pub const ASTORE_3: u8 = 78;
 pub const IASTORE: u8 = 79;
+pub const AASTORE: u8 = 83;
 pub const BASTORE: u8 = 84;
 pub const SASTORE: u8 = 86;
 pub const POP: u8 = 87;

@@ -35,6 +35,8 @@ pub struct Context {
 pub struct Plan {
     pub root: PathBuf,
     pub context: Context,
+    /// The test JVM's environment as the selector foresees it, without what a launching shell adds.
+    pub variables: BTreeMap<String, Digest>,
     /// The folder for the journal, if it is not the task's own.
     pub journals: Option<PathBuf>,
     /// The ids of the tests to drop. A test that is not listed runs.

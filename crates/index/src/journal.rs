@@ -22,6 +22,7 @@ pub enum Event {
     Preparing {
         thread: u32,
     },
+    /// Sent again, for a node that is active, when one of its run-time children starts.
     Started {
         thread: u32,
         id: String,
@@ -67,7 +68,8 @@ pub struct LibraryClass {
     pub library: u32,
     /// `None` for a class that came with the test runner.
     pub input: Option<(Input, Digest)>,
-    /// Name digests of its supertypes and of the classes whose fields it touches.
+    pub supertypes: Vec<Name>,
+    /// Name digests of the classes whose fields it touches.
     pub needs: Vec<Digest>,
     /// Name digests of the other classes that it names.
     pub mentions: Vec<Digest>,
@@ -126,6 +128,13 @@ pub enum Observation {
     Listened(u16),
     /// A connection to a port of this machine, which may be one that this JVM listens on.
     Connected(u16),
+    /// A static field of the class with this id was set by reflection.
+    SetStatic(u32, Name),
+    /// A default of the whole JVM, such as its locale, was set, and whether to what it was at first.
+    SetDefault {
+        name: Name,
+        is_original: bool,
+    },
 }
 
 /// Whose code was on the stack.

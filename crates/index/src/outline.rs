@@ -42,7 +42,13 @@ pub fn facet(class: &Class, facet: &Facet) -> Digest {
                 is_named_so || (!method.metadata.annotations.is_empty() && !is_test(method))
             };
             let members = [methods(&is_fixture), fields(&|field| !field.metadata.annotations.is_empty())].concat();
-            annotations.map(|annotation| annotation.digest).chain(members).collect()
+            // A test's place in a declared order decides what its siblings find.
+            let places = class
+                .methods
+                .iter()
+                .flat_map(|method| &method.metadata.annotations)
+                .filter(|a| a.class.ends_with("/api/Order"));
+            annotations.chain(places).map(|annotation| annotation.digest).chain(members).collect()
         }
     };
     combine(parts)

@@ -14,14 +14,13 @@ const FOLDER: Digest = 1;
 const PRESENT: Digest = 2;
 
 /// Set anew by shells and launchers for every command. They count only when a test asks for them by name.
-const VOLATILE: [&str; 7] =
-    ["_", "SHLVL", "OLDPWD", "MAVEN_CMD_LINE_ARGS", "MAVEN_PROJECTBASEDIR", "XPC_SERVICE_NAME", "BR_SELECT_RUN"];
+const VOLATILE: [&str; 6] = ["_", "SHLVL", "OLDPWD", "MAVEN_CMD_LINE_ARGS", "MAVEN_PROJECTBASEDIR", "PWD"];
 
 /// The files, class path and environment of one test task.
 pub struct World {
     pub project: Project,
     pub context: Context,
-    variables: BTreeMap<String, Digest>,
+    pub variables: BTreeMap<String, Digest>,
     class_path: OnceLock<ClassPath>,
 }
 

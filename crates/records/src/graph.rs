@@ -1,9 +1,9 @@
 //! "Who depends on this also depends on that", with the time from which it holds.
 
-use br_classfile::Name;
 use br_index::journal::{Caller, Observation};
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use roaring::RoaringBitmap;
+use rustc_hash::FxBuildHasher;
 
 /// A probe's number, or, past those, the position of a [`Key`]. A class's id means "used the class".
 pub type Item = u32;
@@ -11,11 +11,18 @@ pub type Item = u32;
 pub type Time = u32;
 pub const ALWAYS: Time = 0;
 
-/// Where state can wait between tests: a field, or a library's hidden state, by the class that guards it.
-#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Debug)]
-pub struct Cell {
-    pub class: Name,
-    pub field: Name,
+/// How a window deals with a cell, which is a place where state can wait between tests.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Access {
+    Read,
+    /// Read by the window's own code.
+    OwnRead,
+    /// Read by its own code, in an object that it cannot have made.
+    Borrowed,
+    /// It may have a shared object with this field.
+    Holder,
+    /// Read in what can be reached from this other cell.
+    Through(u32),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -23,9 +30,13 @@ pub enum Key {
     Note(Observation, Caller),
     /// All that a test, a container or a scope depended on, by its position in the timeline.
     Window(usize),
+    /// The caller used a file, property or server that this window left.
+    Leftover(usize, Caller),
     /// Needs the class with this id to be initialised.
     Initialised(u32),
-    Read(Cell),
+    Cell(u32, Access),
+    /// Leads on only for a window that reaches both items.
+    Both(Item, Item),
     /// Whatever the library with this number may have kept.
     LibraryState(u32),
     /// Leads on only for a window that has not itself run the probe.
@@ -39,19 +50,24 @@ pub struct Graph {
     probes: u32,
     keys: IndexSet<Key, FxBuildHasher>,
     edges: Vec<Vec<(Time, Item)>>,
-    timed: FxHashMap<(Item, Item), usize>,
-    permanent: FxHashSet<(Item, Item)>,
+    /// Where each item leads, from whatever time.
+    targets: Vec<RoaringBitmap>,
+    latest: Vec<Time>,
 }
 
 impl Graph {
     pub fn new(probes: u32) -> Self {
-        let (keys, timed, permanent) = Default::default();
-        Self { probes, keys, edges: vec![vec![]; probes as usize], timed, permanent }
+        let (edges, targets) = (vec![vec![]; probes as usize], vec![RoaringBitmap::new(); probes as usize]);
+        Self { probes, keys: IndexSet::default(), edges, targets, latest: vec![ALWAYS; probes as usize] }
     }
 
     pub fn item(&mut self, key: Key) -> Item {
         let (position, is_new) = self.keys.insert_full(key);
-        self.edges.extend(is_new.then(Vec::new));
+        if is_new {
+            self.edges.push(vec![]);
+            self.targets.push(RoaringBitmap::new());
+            self.latest.push(ALWAYS);
+        }
         self.probes + position as u32
     }
 
@@ -68,16 +84,26 @@ impl Graph {
     }
 
     pub fn link(&mut self, from: Item, to: Item, since: Time) {
-        let edges = &mut self.edges[from as usize];
-        if since == ALWAYS {
-            edges.extend(self.permanent.insert((from, to)).then_some((since, to)));
-            return;
+        self.link_all(from, &[to], since);
+    }
+
+    pub fn link_all(&mut self, from: Item, items: &[Item], since: Time) {
+        let (edges, targets) = (&mut self.edges[from as usize], &mut self.targets[from as usize]);
+        // Edges mostly come in the order of time, and then one that is known holds from an earlier time already.
+        let is_in_order = since >= self.latest[from as usize];
+        edges.extend(items.iter().filter(|&&to| targets.insert(to) || !is_in_order).map(|&to| (since, to)));
+        self.latest[from as usize] = self.latest[from as usize].max(since);
+    }
+
+    /// An item that a window reaches once it reaches both of these.
+    pub fn both(&mut self, first: Item, second: Item) -> Item {
+        if first == second {
+            return first;
         }
-        let position = *self.timed.entry((from, to)).or_insert_with(|| {
-            edges.push((since, to));
-            edges.len() - 1
-        });
-        edges[position].0 = edges[position].0.min(since);
+        let gate = self.item(Key::Both(first, second));
+        self.link(first, gate, ALWAYS);
+        self.link(second, gate, ALWAYS);
+        gate
     }
 
     pub fn link_key(&mut self, from: Item, to: Key, since: Time) {

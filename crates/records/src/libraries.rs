@@ -11,6 +11,7 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) {
     for class in program.libraries.values() {
         let state = graph.item(Key::LibraryState(class.library));
         initialise(graph, class.id, &[class.id]);
+        class.supertypes.iter().for_each(|name| initialise(graph, class.id, program.ids(name)));
         for &needed in &class.needs {
             initialise(graph, class.id, program.ids_by_digest(needed));
         }

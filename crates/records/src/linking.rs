@@ -94,8 +94,10 @@ fn link_notes(program: &Program, timeline: &Timeline, graph: &mut Graph) {
             Observation::Read(Input::ClassLookup(name), _) => initialise(graph, noted.item, program.ids(&name)),
             Observation::Reflected(class, facet) => {
                 let Some(loaded) = program.with_id(class) else { continue };
-                // Whoever reflected may have kept the answer for the class's later users.
-                graph.link(class, noted.item, noted.time);
+                // Whoever reflected may have kept the answer for the class's later users. What a test class keeps is traced.
+                if caller.jdk || !caller.project.as_ref().is_some_and(|(id, _)| timeline.test_classes.contains(id)) {
+                    graph.link(class, noted.item, noted.time);
+                }
                 graph.link(noted.item, class, ALWAYS);
                 if !matches!(facet, Facet::Type | Facet::Methods | Facet::Constructors) {
                     initialise(graph, noted.item, &[class]);

@@ -1,16 +1,20 @@
 //! The classes that one JVM loaded, and which probe belongs to which of their methods.
 
-use br_classfile::{Class, Digest, Member, Method, Name, digest};
+use br_classfile::{Class, Digest, Member, Method, Name, access, digest};
 use br_index::JdkType;
 use br_index::journal::{Event, LibraryClass, ProjectClass};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 pub struct Loaded {
     pub journal: ProjectClass,
     pub class: Class,
+    /// All its supertypes that are not the project's.
+    pub foreign_supertypes: Vec<Name>,
+    /// Its methods, inherited ones included, that foreign code can call through those supertypes, `Object` aside.
+    pub callbacks: Vec<MethodId>,
     first_method: u32,
 }
 
@@ -72,11 +76,55 @@ impl Program {
         }
         let end = program.libraries.keys().map(|&id| id as usize + 1).fold(program.method_of_probe.len(), usize::max);
         program.method_of_probe.resize(end, None);
+        for at in 0..program.classes.len() {
+            let supertypes = program.foreign_supertypes(&program.classes[at], jdk_types);
+            program.classes[at].callbacks = program.callbacks(&program.classes[at], &supertypes, jdk_types);
+            program.classes[at].foreign_supertypes = supertypes;
+        }
         program
     }
 
+    fn foreign_supertypes(&self, loaded: &Loaded, jdk_types: &BTreeMap<Name, JdkType>) -> Vec<Name> {
+        let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(&loaded.class.supertypes));
+        while let Some(name) = pending.pop() {
+            if seen.insert(name) {
+                let of_library = || self.library(name).map(|class| &class.supertypes);
+                let of_jdk = || jdk_types.get(name).map(|jdk| &jdk.supertypes);
+                pending.extend(
+                    self.named(name)
+                        .map(|above| &above.class.supertypes)
+                        .or_else(of_library)
+                        .or_else(of_jdk)
+                        .into_iter()
+                        .flatten(),
+                );
+            }
+        }
+        seen.into_iter().filter(|name| self.named(name).is_none()).cloned().collect()
+    }
+
+    fn callbacks(&self, loaded: &Loaded, supertypes: &[Name], jdk_types: &BTreeMap<Name, JdkType>) -> Vec<MethodId> {
+        let overrides = |method: &Method| {
+            let signature = Name::from(format!("{}{}", method.name, method.descriptor));
+            let mut supertypes = supertypes.iter().filter(|name| &***name != "java/lang/Object");
+            // A library's methods are not in the journal, so any method may override one.
+            supertypes.any(|name| jdk_types.get(name).is_none_or(|jdk| jdk.methods.binary_search(&signature).is_ok()))
+        };
+        let methods = self.hierarchy(&loaded.class.name).into_iter().flat_map(Loaded::methods);
+        let visible = methods.filter(|(_, m)| {
+            m.is(access::PUBLIC | access::PROTECTED) && !m.is(access::STATIC) && !m.name.starts_with('<')
+        });
+        visible.filter(|(_, method)| overrides(method)).map(|(id, _)| id).collect()
+    }
+
     fn add(&mut self, journal: ProjectClass, class: Class) {
-        let loaded = Loaded { journal, class, first_method: self.owners.len() as u32 };
+        let loaded = Loaded {
+            journal,
+            class,
+            foreign_supertypes: vec![],
+            callbacks: vec![],
+            first_method: self.owners.len() as u32,
+        };
         self.by_name.entry(loaded.class.name.clone()).or_insert(self.classes.len());
         self.ids.entry(digest(loaded.class.name.as_bytes())).or_default().push(loaded.journal.id);
         self.method_of_probe.resize(loaded.journal.id as usize + 1, None);
@@ -161,9 +209,7 @@ impl Program {
         self.hierarchy(&member.owner).into_iter().find(|loaded| loaded.class.field(&member.name).is_some())
     }
 
-    /// The supertypes of a class that are not the project's, `Object` aside.
-    pub fn foreign_supertypes(&self, name: &str) -> impl Iterator<Item = &Name> {
-        let all = self.hierarchy(name).into_iter().flat_map(|loaded| &loaded.class.supertypes);
-        all.filter(|name| &***name != "java/lang/Object" && self.named(name).is_none())
+    pub fn callbacks_of(&self, class: &str) -> &[MethodId] {
+        self.named(class).map_or(&[], |loaded| &loaded.callbacks)
     }
 }

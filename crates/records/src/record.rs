@@ -27,6 +27,10 @@ struct Reach {
 }
 
 impl Reach {
+    fn contains(&self, item: Item) -> bool {
+        self.bits[item as usize / 64] >> (item % 64) & 1 == 1
+    }
+
     fn insert(&mut self, item: Item) -> bool {
         let (word, bit) = (&mut self.bits[item as usize / 64], 1 << (item % 64));
         std::mem::replace(word, *word | bit) & bit == 0
@@ -181,8 +185,17 @@ impl Recorder<'_> {
             if let Some(&Key::Window(other)) = self.graph.key(item) {
                 open(other, reach, &mut pending);
             }
-            let is_open = |&next: &Item| !matches!(self.graph.key(next), Some(Key::Unless { probe, .. }) if own.own.contains(*probe));
-            pending.extend(self.graph.successors(item, own.end).filter(is_open).filter(|&next| reach.insert(next)));
+            for next in self.graph.successors(item, own.end) {
+                let is_open = |reach: &Reach| match self.graph.key(next) {
+                    Some(Key::Unless { probe, .. }) => !own.own.contains(*probe),
+                    Some(Key::Both(first, second)) => reach.contains(*first) && reach.contains(*second),
+                    _ => true,
+                };
+                if !reach.contains(next) && is_open(reach) {
+                    reach.insert(next);
+                    pending.push(next);
+                }
+            }
         }
     }
 

@@ -22,6 +22,8 @@ pub struct Window {
     /// The container's window. Scopes and the root have none.
     pub parent: Option<usize>,
     pub scope: Option<Scope>,
+    /// Whether it is a scope or a container, whose objects other windows go on to use.
+    pub serves_others: bool,
     pub start: Time,
     pub end: Time,
     pub all: RoaringBitmap,
@@ -55,6 +57,8 @@ pub struct Timeline {
     pub notes: Vec<Noted>,
     /// When each probe first fired.
     pub first_hit: Vec<Option<Time>>,
+    /// The ids of the test classes, with their supertypes and outer classes.
+    pub test_classes: FxHashSet<u32>,
     pub loaded_in_discovery: Vec<u32>,
     pub has_framework: bool,
     /// Whether every run that began came to its end.
@@ -81,7 +85,6 @@ struct Replay<'r> {
     /// The blocks that stand for their whole method, and those that can never fire.
     coarse: FxHashMap<u32, std::ops::Range<u32>>,
     blind: Vec<u32>,
-    test_classes: FxHashSet<u32>,
     noted: FxHashSet<(Item, bool)>,
     leftovers: Leftovers,
 }
@@ -97,6 +100,7 @@ impl Timeline {
             scopes: FxHashMap::default(),
             notes: vec![],
             first_hit: vec![None; program.probe_count() as usize],
+            test_classes: FxHashSet::default(),
             loaded_in_discovery: vec![],
             has_framework: false,
             is_done: true,
@@ -113,7 +117,6 @@ impl Timeline {
             exits_ahead: FxHashMap::default(),
             coarse: FxHashMap::default(),
             blind: vec![],
-            test_classes: FxHashSet::default(),
             noted: FxHashSet::default(),
             leftovers: Leftovers::default(),
         };
@@ -140,7 +143,7 @@ impl Replay<'_> {
         match event {
             Event::ScopeLeft { thread, scope } => *self.exits_ahead.entry((*thread, *scope)).or_default() += 1,
             Event::Node(Node { class: Some(class), method: None, .. }) => {
-                self.test_classes.extend(test_hierarchy(self.program, class).map(|loaded| loaded.journal.id));
+                self.timeline.test_classes.extend(test_hierarchy(self.program, class).map(|loaded| loaded.journal.id));
             }
             _ => {}
         }
@@ -236,13 +239,18 @@ impl Replay<'_> {
     fn observed(&mut self, observation: Observation, caller: Caller) {
         if let Observation::Reflected(class, _) = &observation
             && caller.framework
-            && (self.active.is_empty() || self.test_classes.contains(class))
+            && (self.active.is_empty() || self.timeline.test_classes.contains(class))
         {
             return;
         }
         let owners: Vec<usize> = self.running().into_iter().filter(|(_, is_own)| *is_own).map(|(w, _)| w).collect();
         let (observation, makers) = self.leftovers.resolve(observation, &owners);
-        let mut items: RoaringBitmap = makers.into_iter().map(|maker| self.graph.item(Key::Window(maker))).collect();
+        let mut items = RoaringBitmap::new();
+        for maker in makers {
+            let leftover = self.graph.item(Key::Leftover(maker, caller.clone()));
+            self.graph.link_key(leftover, Key::Window(maker), crate::graph::ALWAYS);
+            items.insert(leftover);
+        }
         if let Some(observation) = observation {
             let in_scope = |wanted: fn(&Scope) -> bool| {
                 self.open_scopes
@@ -268,7 +276,14 @@ impl Replay<'_> {
     }
 
     fn new_window(&mut self, parent: Option<usize>, scope: Option<Scope>) -> usize {
-        self.timeline.windows.push(Window { parent, scope, start: self.now, end: self.now, ..Window::default() });
+        self.timeline.windows.push(Window {
+            parent,
+            scope,
+            serves_others: scope.is_some(),
+            start: self.now,
+            end: self.now,
+            ..Window::default()
+        });
         self.timeline.windows.len() - 1
     }
 
@@ -278,7 +293,9 @@ impl Replay<'_> {
             return;
         }
         let parent = node.parent.as_ref().and_then(|parent| self.timeline.nodes.get(parent));
-        let window = self.new_window(Some(parent.map_or(ROOT, |parent| parent.window)), None);
+        let parent = parent.map_or(ROOT, |parent| parent.window);
+        self.timeline.windows[parent].serves_others = true;
+        let window = self.new_window(Some(parent), None);
         let run =
             NodeRun { node, window, started: false, status: None, passed_on_rerun: false, micros: 0, executions: 0 };
         self.timeline.nodes.insert(run.node.id.clone(), run);
@@ -309,7 +326,11 @@ impl Replay<'_> {
             window.all |= prepared.all;
             window.own |= prepared.own;
         }
-        self.active.push(Open { window: run.window, thread });
+        let setters = self.leftovers.defaults.values().flatten();
+        window.all.extend(setters.map(|&setter| self.graph.item(Key::Window(setter))));
+        if self.active.iter().all(|open| open.window != run.window) {
+            self.active.push(Open { window: run.window, thread });
+        }
         Some(run.window)
     }
 

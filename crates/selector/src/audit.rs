@@ -4,7 +4,7 @@
 use crate::catalog::Catalog;
 use crate::reason::{self, simple};
 use anyhow::Result;
-use br_index::{Context, Fact, Name, Outcome, Plan, Project, Record, Store, TaskIndex, journal};
+use br_index::{Context, Fact, Name, Outcome, Plan, Project, Record, Store, TaskIndex, World, journal};
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -63,7 +63,8 @@ impl Audit {
         let skip = self.index.tests.iter().filter(|(other, test)| *other != id && test.name.unit == name.unit);
         let context = Context { started: br_index::now(), ..self.index.context.clone() };
         let (root, journals) = (self.project.root.clone(), Some(scratch.into()));
-        let plan = Plan { root, context, journals, skip: skip.map(|(other, _)| other.clone()).collect() };
+        let variables = World::new(self.project.clone(), context.clone()).variables;
+        let plan = Plan { root, context, variables, journals, skip: skip.map(|(other, _)| other.clone()).collect() };
 
         let mut missing: Option<(RoaringBitmap, RoaringBitmap)> = None;
         for _ in 0..CONFIRMATIONS {

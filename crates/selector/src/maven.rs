@@ -73,6 +73,13 @@ const JDK_PROPERTIES: [&str; 8] = ["java.", "javax.", "jdk.", "sun.", "com.sun."
 pub const RUN_PROPERTY: &str = "br-select.run";
 pub const EXTENSION_PROPERTY: &str = "maven.ext.class.path";
 
+pub const COMMAND_LINE_VARIABLE: &str = "MAVEN_CMD_LINE_ARGS";
+
+/// What Maven's launcher would have exported had `br-select run` not added its arguments, which come last.
+pub fn own_command_line() -> Option<String> {
+    Some(std::env::var(COMMAND_LINE_VARIABLE).ok()?.rsplit_once(&format!(" -D{EXTENSION_PROPERTY}="))?.0.into())
+}
+
 /// One execution of Surefire or Failsafe.
 pub struct Execution {
     values: BTreeMap<String, Vec<String>>,
@@ -168,7 +175,8 @@ impl Execution {
         let removed = self.all("parameter.excludedEnvironmentVariables").iter().map(|name| (name.clone(), ABSENT));
         let set =
             self.map("parameter.environmentVariables").map(|(name, value)| (name.into(), project.digest_value(value)));
-        context.variables = removed.chain(set).collect();
+        let restored = own_command_line().map(|line| (COMMAND_LINE_VARIABLE.into(), project.digest_value(&line)));
+        context.variables = restored.into_iter().chain(removed).chain(set).collect();
 
         let mut world = World::new(project.clone(), context);
         let content = |path: &String| world.measure(&Input::File(portable(path), FileView::Content));

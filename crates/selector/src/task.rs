@@ -192,7 +192,13 @@ impl<'r> Running<'r> {
 
     pub fn plan(&self) -> Plan {
         let (root, context) = (self.world.project.root.clone(), self.world.context.clone());
-        Plan { root, context, journals: None, skip: self.selection.skip_list() }
+        Plan {
+            root,
+            context,
+            variables: self.world.variables.clone(),
+            journals: None,
+            skip: self.selection.skip_list(),
+        }
     }
 
     /// `saw_all_classes` says that the build tool offered the framework every class that was not kept from it.

@@ -2,13 +2,18 @@
 
 use super::{Call, Null, Row, Slot};
 use crate::ffi::Object;
+use crate::recorder::Recorded;
 use crate::stack::Depth;
 use br_index::Input;
-use br_index::journal::Observation;
+use br_index::journal::{Event, Observation};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::ffi::CStr;
 
 const SYSTEM: &[&str] = &["java/lang/System"];
 /// Java 8's `Properties` inherits most of its methods.
 const MAPS: &[&str] = &["java/util/Properties", "java/util/Hashtable"];
+const UPDATES: &[&str] = &["putIfAbsent", "computeIfAbsent", "computeIfPresent", "compute", "merge", "replace"];
 const VARIABLE_VIEWS: &[&str] = &[
     "java/lang/ProcessEnvironment$StringEntrySet",
     "java/lang/ProcessEnvironment$StringKeySet",
@@ -25,7 +30,17 @@ pub(super) const ROWS: &[Row] = &[
     Row::entry(SYSTEM, &["getProperties"], [Null, Null], note_properties),
     Row::entry(MAPS, &["getProperty", "get", "getOrDefault", "containsKey"], [Slot(0), Slot(1)], property)
         .via("hookProperties"),
-    Row::entry(MAPS, &["put", "putIfAbsent", "remove"], [Slot(0), Slot(1)], set_property).via("hookProperties"),
+    Row::entry(MAPS, UPDATES, [Slot(0), Slot(1)], property).via("hookProperties"),
+    Row::entry(MAPS, UPDATES, [Slot(0), Slot(1)], set_property).via("hookProperties"),
+    Row::entry(MAPS, &["putAll", "replaceAll"], [Slot(0), Null], set_all).via("hookProperties"),
+    Row::entry(SYSTEM, &["setProperties"], [Null, Null], set_all),
+    Row::entry(&["java/util/Locale"], &["setDefault(Ljava/util/Locale;"], [Slot(0), Null], |call| {
+        set_default(call, c"java/util/Locale", c"()Ljava/util/Locale;")
+    }),
+    Row::entry(&["java/util/TimeZone"], &["setDefault"], [Slot(0), Null], |call| {
+        set_default(call, c"java/util/TimeZone", c"()Ljava/util/TimeZone;")
+    }),
+    Row::entry(MAPS, &["put", "remove"], [Slot(0), Slot(1)], set_property).via("hookProperties"),
     Row::entry(
         MAPS,
         &["entrySet", "keySet", "values", "keys", "elements", "forEach", "clone", "toString"],
@@ -42,7 +57,7 @@ pub(super) const ROWS: &[Row] = &[
 ];
 
 fn read<'e>(call: &Call<'e>, input: Input) -> Option<Object<'e>> {
-    call.agent.recorder.look_up(input, call.stack(Depth::Project)?.caller, false);
+    call.agent.recorder.look_up(input, call.stack(Depth::Project)?.caller, Recorded::Always);
     None
 }
 
@@ -60,6 +75,25 @@ fn set_property<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     None
 }
 
+fn set_all<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    call.agent.recorder.observe(Observation::Wrote(Input::AllProperties), call.stack(Depth::Project)?.caller);
+    None
+}
+
+/// What each of the JVM's defaults was before any test set it.
+#[derive(Default)]
+pub struct Defaults(Mutex<FxHashMap<&'static CStr, String>>);
+
+fn set_default<'e>(call: &Call<'e>, class: &'static CStr, getter: &CStr) -> Option<Object<'e>> {
+    let current = call.text(call.env.call_static(call.env.find_class(class)?, c"getDefault", getter, [None; 2]))?;
+    let original = call.agent.hooks.defaults.0.lock().entry(class).or_insert(current).clone();
+    let is_original = call.text(call.first).is_none_or(|value| value == original);
+    // Not through `observe`, which would drop a second change to the same value.
+    let observation = Observation::SetDefault { name: class.to_string_lossy().into(), is_original };
+    call.agent.recorder.send(Event::Observed(observation, Default::default()));
+    None
+}
+
 fn note_properties<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     let env = call.env;
     let map =
@@ -71,7 +105,7 @@ fn note_properties<'e>(call: &Call<'e>) -> Option<Object<'e>> {
 fn walk<'e>(call: &Call<'e>, everything: Input) -> Option<Object<'e>> {
     // Spring walks only to learn the names; `bind` reports which of them it could use.
     let stack = call.stack(Depth::Project).filter(|stack| !stack.spring)?;
-    call.agent.recorder.look_up(everything, stack.caller, false);
+    call.agent.recorder.look_up(everything, stack.caller, Recorded::Always);
     None
 }
 

@@ -2,18 +2,30 @@
 
 use super::{Call, Null, Row, Slot};
 use crate::ffi::Object;
-use crate::recorder::thread;
+use crate::recorder::{Recorded, thread};
 use crate::stack::{Depth, Stack};
 use br_index::Input;
 use br_index::journal::{Event, Observation, Scope};
 
 const LOADER: &[&str] = &["java/lang/ClassLoader"];
+/// No class path can supply these, or arrays of primitives.
+const JDK_ONLY: [&str; 4] = ["java/", "jdk/", "sun/", "["];
 const BUNDLE: &[&str] = &["java/util/ResourceBundle"];
 
 pub(super) const ROWS: &[Row] = &[
-    Row::entry(&["java/lang/Class"], &["forName(Ljava/lang/String;"], [Slot(0), Null], for_name),
-    Row::entry(&["java/lang/Class"], &["forName(Ljava/lang/Module;Ljava/lang/String;)"], [Slot(1), Null], for_name),
-    Row::entry(LOADER, &["loadClass(Ljava/lang/String;)"], [Slot(1), Null], load_class),
+    Row::entry(&["java/lang/Class"], &["forName(Ljava/lang/String;"], [Slot(0), Null], |call| {
+        look_up(call, is_outside_discovery, Recorded::IfPresent)
+    }),
+    Row::entry(&["java/lang/Class"], &["forName(Ljava/lang/Module;Ljava/lang/String;)"], [Slot(1), Null], |call| {
+        look_up(call, is_outside_discovery, Recorded::Always)
+    }),
+    Row::entry(LOADER, &["loadClass(Ljava/lang/String;)"], [Slot(1), Null], |call| {
+        look_up(call, is_asked_by_code, Recorded::IfPresent)
+    }),
+    Row::entry(&["java/lang/ClassNotFoundException"], &["<init>(Ljava/lang/String;"], [Slot(1), Null], |call| {
+        look_up(call, |_, _| true, Recorded::IfAbsent)
+    }),
+    Row::entry(&["java/lang/Package"], &["getPackageInfo"], [Slot(0), Null], package_info),
     Row::entry(LOADER, &["getResource"], [Slot(1), Null], |call| resource(call, Input::Resource)),
     Row::entry(LOADER, &["getResources"], [Slot(1), Null], |call| resource(call, Input::Resources)),
     // A named module's own resources do not pass through `getResource`.
@@ -31,22 +43,29 @@ pub(super) const ROWS: &[Row] = &[
 fn class_name(call: &Call) -> Option<String> {
     let name = call.string(call.first)?.replace('.', "/");
     let name = br_classfile::descriptor::class(&name).filter(|_| name.starts_with('[')).unwrap_or(&name);
-    (!name.starts_with("java/") && !name.starts_with('[')).then(|| name.into())
+    (!JDK_ONLY.iter().any(|prefix| name.starts_with(prefix))).then(|| name.into())
 }
 
-fn for_name<'e>(call: &Call<'e>) -> Option<Object<'e>> {
-    let (name, stack) = (class_name(call)?, call.stack(Depth::Nearest)?);
-    // The framework loads every test class; that is no reason for one test to depend on another.
-    let only_if_absent = stack.caller.framework && !call.agent.run.try_lock().is_none_or(|run| run.is_running());
-    call.agent.recorder.look_up(Input::ClassLookup(name.into()), stack.caller, only_if_absent);
+fn look_up<'e>(call: &Call<'e>, counts: fn(&Call, &Stack) -> bool, when: Recorded) -> Option<Object<'e>> {
+    let (name, stack) = (class_name(call)?, call.stack(Depth::Nearest).filter(|stack| counts(call, stack))?);
+    call.agent.recorder.look_up(Input::ClassLookup(name.into()), stack.caller, when);
     None
 }
 
-/// The JVM calls this too, for every class that it links. Probes show which of those a test goes on to use.
-fn load_class<'e>(call: &Call<'e>) -> Option<Object<'e>> {
-    let (name, stack) = (class_name(call)?, call.stack(Depth::Nearest)?);
-    let only_if_absent = stack.caller.framework || !stack.loads_by_name;
-    call.agent.recorder.look_up(Input::ClassLookup(name.into()), stack.caller, only_if_absent);
+/// In discovery the framework loads every test class, which is no reason for one test to depend on another.
+fn is_outside_discovery(call: &Call, stack: &Stack) -> bool {
+    !stack.caller.framework || call.agent.run.try_lock().is_none_or(|run| run.is_running())
+}
+
+/// The JVM calls `loadClass` too, for every class that it links. Probes show which of those a test goes on to use.
+fn is_asked_by_code(_: &Call, stack: &Stack) -> bool {
+    stack.loads_by_name && !stack.caller.framework
+}
+
+fn package_info<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    let package = call.string(call.env.call(call.first?, c"getName", c"()Ljava/lang/String;"))?;
+    let input = Input::ClassLookup(format!("{}/package-info", package.replace('.', "/")).into());
+    call.agent.recorder.look_up(input, call.stack(Depth::Nearest)?.caller, Recorded::Always);
     None
 }
 
@@ -59,7 +78,7 @@ fn read<'e>(call: &Call<'e>, name: String, stack: Stack, input: fn(String) -> In
         Some(class) if stack.scanner => Input::ClassOutline(class.into()),
         _ => input(name),
     };
-    call.agent.recorder.look_up(input, stack.caller, false);
+    call.agent.recorder.look_up(input, stack.caller, Recorded::Always);
     None
 }
 

@@ -23,6 +23,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 #[derive(Default)]
 pub struct State {
+    defaults: environment::Defaults,
     files: files::Files,
     sockets: peers::Sockets,
     bridges: Bridges,

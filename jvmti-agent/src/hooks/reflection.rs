@@ -61,11 +61,26 @@ pub(super) const ROWS: &[Row] = &[
         seen(call, || Some(Facet::Named("values".into())))
     }),
     Row::entry(&["java/io/ObjectStreamClass"], &["lookup(Ljava/lang/Class;Z"], [Slot(0), Null], cached),
+    Row::entry(
+        &["java/lang/reflect/Field"],
+        &["set", "setBoolean", "setByte", "setChar", "setShort", "setInt", "setLong", "setFloat", "setDouble"],
+        [Slot(0), Slot(1)],
+        set_static,
+    )
+    .via("hookIfNull"),
     Row::entry(&["java/beans/Introspector"], &["getBeanInfo(Ljava/lang/Class;"], [Slot(0), Null], cached),
 ];
 
 fn named<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     seen(call, || Some(Facet::Named(call.string(call.second)?.into())))
+}
+
+fn set_static<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    let (agent, field) = (call.agent, call.first?);
+    let class = agent.classes.of(agent.jvmti, call.env.call(field, c"getDeclaringClass", c"()Ljava/lang/Class;")?)?;
+    let name = call.string(call.env.call(field, c"getName", c"()Ljava/lang/String;"))?;
+    agent.recorder.observe(Observation::SetStatic(class.id, name.into()), call.stack(Depth::Nearest)?.caller);
+    None
 }
 
 fn cached<'e>(call: &Call<'e>) -> Option<Object<'e>> {

@@ -9,7 +9,7 @@ use br_index::{Name, Plan, Project};
 use br_selector::Cause;
 use br_selector::audit::Audit;
 use br_selector::config::Config;
-use br_selector::maven::Execution;
+use br_selector::maven::{self, Execution};
 use br_selector::task::Running;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use std::collections::BTreeSet;
@@ -99,6 +99,9 @@ impl Conversation<'_> {
             "argLine",
             self.execution.arg_line_with(&format!("-agentpath:{}=plan={path}", self.agent.display())),
         )];
+        answer.extend(
+            maven::own_command_line().map(|line| ("variable", format!("{}={line}", maven::COMMAND_LINE_VARIABLE))),
+        );
         if !excluded.is_empty() {
             answer.push(("excludes", self.execution.excludes(excluded).join("\n")));
         }

@@ -29,6 +29,8 @@ pub struct Calls {
     callers: FxHashMap<MethodId, Vec<Site>>,
     /// The sites that call a lambda's body through its interface.
     lambda_callers: FxHashMap<MethodId, Vec<Site>>,
+    /// How many of a lambda body's first parameters are captured values.
+    captures: FxHashMap<MethodId, u16>,
 }
 
 struct Resolver<'p> {
@@ -56,14 +58,20 @@ impl Calls {
                 resolver.lambdas.entry(&site.name).or_default().push((interface, target));
             }
         }
-        let (targets, callers, lambda_callers) = Default::default();
-        let mut calls = Self { targets, callers, lambda_callers };
+        let (targets, callers, lambda_callers, captures) = Default::default();
+        let mut calls = Self { targets, callers, lambda_callers, captures };
         let mut known: FxHashMap<&Op, Arc<Targets>> = FxHashMap::default();
         for (site, op) in sites.filter(|(_, op)| matches!(op, Op::Invoke { .. } | Op::Dynamic { target: Some(_), .. }))
         {
             let targets = known.entry(op).or_insert_with(|| Arc::new(resolver.targets(op)));
             targets.methods.iter().for_each(|&callee| calls.callers.entry(callee).or_default().push(site));
             targets.lambdas.iter().for_each(|&callee| calls.lambda_callers.entry(callee).or_default().push(site));
+            if let Op::Dynamic { site, .. } = op {
+                let bodies = targets.methods.iter().filter(|&&body| program.method(body).is_lambda());
+                calls
+                    .captures
+                    .extend(bodies.map(|&body| (body, descriptor::parameters(&site.descriptor).count() as u16)));
+            }
             calls.targets.insert(site, targets.clone());
         }
         calls
@@ -75,6 +83,10 @@ impl Calls {
 
     pub fn callers(&self, method: MethodId) -> &[Site] {
         self.callers.get(&method).map_or(&[], |sites| sites)
+    }
+
+    pub fn captures(&self, lambda: MethodId) -> u16 {
+        self.captures.get(&lambda).copied().unwrap_or(0)
     }
 
     pub fn lambda_callers(&self, method: MethodId) -> &[Site] {
@@ -133,16 +145,14 @@ impl Resolver<'_> {
                     .any(|sub| self.may_be(&sub.class.name, owner) && self.may_be(&sub.class.name, class)))
     }
 
-    /// Whether a project class can be a subtype of `other`. Above the project the hierarchy is unknown.
+    /// Whether a project class is `other` or a subtype of it.
     fn may_be(&self, class: &str, other: &str) -> bool {
         match self.program.named(other) {
             Some(_) => self.program.hierarchy(class).iter().any(|above| *above.class.name == *other),
-            None => {
-                other == "java/lang/Object"
-                    || (super::library_calls::is_mutable(&format!("L{other};"))
-                        && !other.starts_with("java/lang/StringB")
-                        && self.program.foreign_supertypes(class).next().is_some())
-            }
+            None => self
+                .program
+                .named(class)
+                .is_some_and(|loaded| loaded.foreign_supertypes.iter().any(|above| **above == *other)),
         }
     }
 }

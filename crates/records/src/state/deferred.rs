@@ -78,15 +78,16 @@ impl Search<'_> {
             Op::Field { opcode: GETSTATIC, field }
                 if is_held && descriptor::class(&field.descriptor) == Some(&field.owner) =>
             {
-                self.callbacks.extend(super::callbacks(analysis.program, &field.owner));
+                self.callbacks.extend(analysis.program.callbacks_of(&field.owner));
             }
             Op::Type { opcode: NEW, name, .. } => {
-                let mut foreign = analysis.program.foreign_supertypes(name);
+                let mut foreign =
+                    analysis.program.named(name).into_iter().flat_map(|loaded| &loaded.foreign_supertypes);
                 let extends_keeper = foreign.any(|above| {
                     ["ThreadLocal", "ClassValue", "Lazy", "Initializer"].iter().any(|w| above.contains(w))
                 });
                 if is_held || extends_keeper {
-                    self.callbacks.extend(super::callbacks(analysis.program, name));
+                    self.callbacks.extend(analysis.program.callbacks_of(name));
                 }
             }
             Op::Invoke { .. } if self.is_keeper(site) => {

@@ -55,6 +55,18 @@ const IMMUTABLE: [&str; 11] = [
     "java/nio/charset/Charset",
     "java/util/regex/Pattern",
 ];
+/// The JDK's classes whose static methods lead to state of the whole JVM.
+pub const JDK_REGISTRIES: [&str; 9] = [
+    "java/net/Authenticator",
+    "java/net/CookieHandler",
+    "java/net/ProxySelector",
+    "java/security/Security",
+    "java/sql/DriverManager",
+    "java/util/logging/LogManager",
+    "java/util/logging/Logger",
+    "javax/net/ssl/HttpsURLConnection",
+    "javax/net/ssl/SSLContext",
+];
 /// What these are told cannot be read back from them.
 const SINKS: [&str; 2] = ["java/io/PrintStream", "java/lang/ClassLoader"];
 
@@ -160,6 +172,49 @@ pub fn keeps_no_results(method: &Member) -> bool {
         || owner.starts_with("java/util/concurrent/Concurrent")
         || owner.starts_with("java/util/concurrent/atomic/")
         || owner.starts_with("java/io/")
-        || owner.starts_with("java/lang/ref/")
+        || owner.starts_with("org/junit/")
+        || (owner.starts_with("java/lang/") && !owner.contains("ThreadLocal"))
         || owner.starts_with("kotlin/collections/")
+}
+
+/// Which of the methods that every object has a call may use on its arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+pub struct CallsBack {
+    text: bool,
+    comparison: bool,
+}
+
+impl CallsBack {
+    /// As string concatenation does.
+    pub const TEXT: Self = Self { text: true, comparison: false };
+
+    pub fn includes(self, method: &str) -> bool {
+        (self.text && method == "toString")
+            || (self.comparison && matches!(method, "equals" | "hashCode" | "compareTo"))
+    }
+}
+
+impl std::ops::BitOrAssign for CallsBack {
+    fn bitor_assign(&mut self, other: Self) {
+        *self = Self { text: self.text | other.text, comparison: self.comparison | other.comparison };
+    }
+}
+
+pub fn calls_back(method: &Member) -> CallsBack {
+    let takes_objects =
+        descriptor::parameters(&method.descriptor).any(|p| descriptor::class(p).is_some() && is_mutable(p));
+    let is_library = !is_jdk(&method.owner);
+    let prints = begins_with(
+        &method.name,
+        &["append", "valueOf", "format", "formatted", "print", "println", "printf", "toString"],
+    );
+    let is_keyed = ["Map", "Set", "Objects", "Collectors"].iter().any(|kind| method.owner.contains(kind));
+    let searches = begins_with(
+        &method.name,
+        &["contains", "indexOf", "remove", "sort", "sorted", "distinct", "equals", "hashCode", "max", "min"],
+    );
+    CallsBack {
+        text: is_library || (prints && takes_objects),
+        comparison: is_library || searches || (is_keyed && takes_objects),
+    }
 }

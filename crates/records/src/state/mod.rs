@@ -6,9 +6,12 @@
 
 mod analysis;
 mod calls;
+mod contents;
 mod control;
 mod deferred;
 mod effects;
+mod functions;
+mod heirs;
 pub mod library_calls;
 mod origins;
 mod producer;
@@ -16,50 +19,77 @@ mod sharing;
 mod summary;
 mod work;
 
-use crate::graph::{ALWAYS, Graph, Item, Key};
+use crate::graph::{ALWAYS, Access, Graph, Item, Key};
 use crate::program::{MethodId, Program};
 use crate::timeline::Timeline;
 use analysis::Analysis;
-use br_classfile::{Op, access, opcode};
-use producer::{Heir, Legacy, Producer};
+use br_classfile::{Op, opcode};
+use br_index::journal::Observation;
+use contents::Contents;
+use heirs::Heirs;
+use origins::Cell;
+use producer::{Heir, Producer};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
+use sharing::Sharing;
 use summary::State;
 
-/// For each cell's item, the windows that published to it.
+/// The windows that published to shared state, by the item that their readers reach.
 pub type Writers = FxHashMap<Item, Vec<usize>>;
 
 pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) -> Writers {
     let analysis = Analysis::of(program, timeline);
-    let state = State::of(&analysis, timeline);
-    let cells: Vec<Item> = state.cells.iter().map(|cell| graph.item(Key::Read(cell.clone()))).collect();
-    for &(probe, cell) in analysis.methods.iter().flat_map(|&method| &state.effects(method).reads) {
-        graph.link(probe, cells[cell as usize], ALWAYS);
-    }
-    let mut writers = Writers::default();
-    let numbers: Vec<usize> = (0..timeline.windows.len()).collect();
+    let state = State::of(&analysis, timeline, graph);
+    let mut numbers: Vec<usize> =
+        (0..timeline.windows.len()).filter(|&number| !timeline.windows[number].own.is_empty()).collect();
+    // A scope begins inside the test that first needs it, but its objects are there for that test too.
+    numbers.sort_by_key(|&number| (timeline.windows[number].scope.is_none(), timeline.windows[number].start));
+    let mut contents = Contents::new(&state);
+    let mut sharings: Vec<_> = numbers
+        .into_iter()
+        .map(|number| (number, Sharing::of(&state, &mut contents, &timeline.windows[number])))
+        .collect();
+    sharings.sort_by_key(|(number, _)| timeline.windows[*number].start);
+
+    let (mut heirs, mut writers) = (Heirs::new(&state, contents, graph), Writers::default());
     // In batches, so that only one batch's lists are in memory at a time.
-    for batch in numbers.chunks(256) {
-        let analyse = |&number: &usize| {
-            let producer = Producer::analyse(&state, graph, &timeline.windows[number]);
-            (number, producer.written, producer.legacies)
+    for batch in sharings.chunks(256) {
+        let analyse = |(number, sharing): &(usize, Sharing)| {
+            let producer = Producer::analyse(&state, graph, &timeline.windows[*number], sharing);
+            (*number, Heirs::own_accesses(sharing), producer.written, producer.legacies)
         };
-        for (number, written, legacies) in batch.par_iter().map(analyse).collect::<Vec<_>>() {
-            written.into_iter().for_each(|cell| writers.entry(cells[cell as usize]).or_default().push(number));
-            for Legacy { heir, unless, items } in legacies {
-                let from = match heir {
-                    Heir::Reader(cell) => cells[cell as usize],
-                    Heir::Runner(probe) => probe,
-                };
-                let from = unless.map_or(from, |probe| graph.unless(from, probe));
-                for item in items.unwrap_or_else(|| vec![graph.item(Key::Window(number))]) {
-                    graph.link(from, item, timeline.windows[number].start);
+        for (number, accesses, written, legacies) in batch.par_iter().map(analyse).collect::<Vec<_>>() {
+            let window = graph.item(Key::Window(number));
+            accesses.into_iter().for_each(|access| graph.link_key(window, access, ALWAYS));
+            written
+                .into_iter()
+                .for_each(|route| writers.entry(heirs.item(Heir::Reader(route), graph)).or_default().push(number));
+            for legacy in legacies {
+                for heir in legacy.heirs {
+                    let from = heirs.item(heir, graph);
+                    graph.link_all(from, legacy.items.as_deref().unwrap_or(&[window]), timeline.windows[number].start);
                 }
             }
         }
     }
+    link_reflective_stores(&state, graph);
     writers
+}
+
+/// No data flow leads to a store by reflection, so its readers inherit the whole record.
+fn link_reflective_stores(state: &State, graph: &mut Graph) {
+    for noted in &state.timeline.notes {
+        let Some(Key::Note(Observation::SetStatic(class, field), _)) = graph.key(noted.item) else { continue };
+        let class = state.analysis.program.with_id(*class).map(|loaded| loaded.class.name.clone()).unwrap_or_default();
+        let Some(cell) = state.cells.get_index_of(&Cell { class, field: field.clone() }) else { continue };
+        let read = graph.item(Key::Cell(cell as u32, Access::Read));
+        for (number, window) in
+            state.timeline.windows.iter().enumerate().filter(|(_, window)| window.own.contains(noted.item))
+        {
+            graph.link_key(read, Key::Window(number), window.start);
+        }
+    }
 }
 
 /// The methods that have a block among `items`, in ascending order.
@@ -71,18 +101,4 @@ fn methods_in(program: &Program, items: &RoaringBitmap) -> impl Iterator<Item = 
 
 fn is_branch(op: &Op) -> bool {
     matches!(op, Op::Switch { .. }) || matches!(op, Op::Jump { opcode, .. } if opcode::is_conditional(*opcode))
-}
-
-/// The methods of a project class that foreign code can call through a supertype of its own.
-fn callbacks(program: &Program, class: &str) -> Vec<MethodId> {
-    let is_marker = |name: &str| {
-        matches!(name, "java/io/Serializable" | "java/lang/Cloneable" | "java/lang/Record" | "java/lang/Enum")
-    };
-    if program.foreign_supertypes(class).all(|name| is_marker(name)) {
-        return vec![];
-    }
-    let methods = program.hierarchy(class).into_iter().flat_map(|loaded| loaded.methods());
-    let visible = methods
-        .filter(|(_, m)| m.is(access::PUBLIC | access::PROTECTED) && !m.is(access::STATIC) && !m.name.starts_with('<'));
-    visible.map(|(id, _)| id).collect()
 }

@@ -2,13 +2,19 @@
 
 use super::calls::Site;
 use super::{Analysis, library_calls};
-use crate::graph::Cell;
 use crate::program::MethodId;
 use br_classfile::opcode::*;
-use br_classfile::{Member, Op, Source, descriptor};
+use br_classfile::{Member, Name, Op, Source, descriptor};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
+
+/// Where state can wait between tests: a field, or a library's hidden state, by the class that guards it.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Cell {
+    pub class: Name,
+    pub field: Name,
+}
 
 /// A cell, by its position in the tracer's list.
 pub type CellId = u32;
@@ -35,6 +41,8 @@ const MAX_CALL_DEPTH: usize = 12;
 pub struct Tracer<'a> {
     analysis: &'a Analysis<'a>,
     pub cells: IndexSet<Cell>,
+    /// The cells that are captured values, with their lambdas.
+    pub captures: FxHashMap<CellId, MethodId>,
     results: FxHashMap<MethodId, Origins>,
     result_cells: FxHashMap<MethodId, BTreeSet<CellId>>,
     visiting: FxHashSet<Site>,
@@ -43,8 +51,8 @@ pub struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn new(analysis: &'a Analysis<'a>) -> Self {
-        let (cells, results, result_cells, visiting) = Default::default();
-        Self { analysis, cells, results, result_cells, visiting, depth: 0 }
+        let (cells, captures, results, result_cells, visiting) = Default::default();
+        Self { analysis, cells, captures, results, result_cells, visiting, depth: 0 }
     }
 
     pub fn field(&mut self, field: &Member) -> CellId {
@@ -52,10 +60,22 @@ impl<'a> Tracer<'a> {
         self.cells.insert_full(Cell { class: class.clone(), field: field.name.clone() }).0 as CellId
     }
 
+    /// What a lambda captures is like a field of an object that the lambda's maker constructs.
+    pub fn capture(&mut self, lambda: MethodId, number: u16) -> CellId {
+        let program = self.analysis.program;
+        let field = format!("{}#{number}", program.method(lambda).name).into();
+        let cell = self.cells.insert_full(Cell { class: program.owner(lambda).class.name.clone(), field }).0 as CellId;
+        self.captures.insert(cell, lambda);
+        cell
+    }
+
     /// The hidden state that a call reaches without going through a field.
     pub fn hidden(&mut self, opcode: u8, method: &Member) -> Option<CellId> {
         let is_accessor = library_calls::is_static_getter(method) || library_calls::is_static_setter(method);
-        let has_state = || self.analysis.program.library(&method.owner).is_some_and(|class| class.stateful);
+        let has_state = || {
+            library_calls::JDK_REGISTRIES.contains(&&*method.owner)
+                || self.analysis.program.library(&method.owner).is_some_and(|class| class.stateful)
+        };
         let is_hidden =
             library_calls::is_extension_store(method) || (opcode == INVOKESTATIC && is_accessor && has_state());
         is_hidden.then(|| self.cells.insert_full(Cell { class: method.owner.clone(), field: "".into() }).0 as CellId)
@@ -65,7 +85,12 @@ impl<'a> Tracer<'a> {
         let mut origins = Origins::new();
         for source in self.analysis.flow(site.method).operand(site.index, position) {
             match *source {
-                Source::Parameter(number) => _ = origins.insert(Origin { base: Base::Parameter(number), cell: None }),
+                Source::Parameter(number) => {
+                    origins.insert(Origin { base: Base::Parameter(number), cell: None });
+                    if number < self.analysis.calls.captures(site.method) {
+                        origins.insert(Origin { base: Base::Local, cell: Some(self.capture(site.method, number)) });
+                    }
+                }
                 Source::Instruction(index) => {
                     let producer = Site { index: index.into(), ..site };
                     if self.analysis.ran(producer) && self.visiting.insert(producer) {
@@ -96,7 +121,11 @@ impl<'a> Tracer<'a> {
                 let Some(targets) = self.analysis.calls.targets(site) else { return Origins::new() };
                 let mut origins = self.hidden(*opcode, method).map(root).unwrap_or_default();
                 if targets.foreign && library_calls::shares_first_operand(*opcode, method) {
-                    origins.extend(self.operand(site, 0));
+                    // A function makes its result, unless it is a static one that a library has wrapped to keep it.
+                    let is_function = method.owner.starts_with("java/util/function/");
+                    let is_static = |origin: &Origin| origin.cell.is_some_and(|cell| origin.base == Base::Root(cell));
+                    origins
+                        .extend(self.operand(site, 0).into_iter().filter(|origin| !is_function || is_static(origin)));
                 }
                 let returned: Origins = targets.methods.iter().flat_map(|&callee| self.result(callee)).collect();
                 let mut arguments = FxHashMap::default();
@@ -143,7 +172,15 @@ impl<'a> Tracer<'a> {
         let (mut cells, mut seen, mut pending) = (BTreeSet::new(), FxHashSet::default(), vec![site.index]);
         while let Some(index) = pending.pop() {
             for source in self.analysis.flow(site.method).operands(index).flatten() {
-                let Source::Instruction(index) = *source else { continue };
+                let index = match *source {
+                    Source::Instruction(index) => index,
+                    Source::Parameter(number) => {
+                        if number < self.analysis.calls.captures(site.method) {
+                            cells.insert(self.capture(site.method, number));
+                        }
+                        continue;
+                    }
+                };
                 let producer = Site { index: index.into(), ..site };
                 if !seen.insert(index) || !self.analysis.ran(producer) {
                     continue;
@@ -154,10 +191,12 @@ impl<'a> Tracer<'a> {
                     Op::Invoke { method, .. } if library_calls::takes(method) => {}
                     Op::Invoke { opcode, method } => {
                         cells.extend(self.hidden(*opcode, method));
-                        for &callee in self.analysis.calls.targets(producer).into_iter().flat_map(|t| &t.methods) {
+                        let Some(targets) = self.analysis.calls.targets(producer) else { continue };
+                        for &callee in &targets.methods {
                             cells.extend(self.result_cells(callee));
                         }
-                        pending.push(producer.index);
+                        // The receiver of the project's own method is a holder too.
+                        pending.extend((targets.foreign || *opcode == INVOKESTATIC).then_some(producer.index));
                     }
                     _ => pending.push(producer.index),
                 }

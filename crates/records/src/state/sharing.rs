@@ -4,76 +4,208 @@
 //! and so cannot have made it.
 
 use super::State;
+use super::calls::Site;
+use super::contents::Contents;
+use super::effects::{Pass, Store};
 use super::origins::{Base, CellId, Origin, Origins};
 use crate::program::MethodId;
 use crate::timeline::Window;
+use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
+/// How a later test can get at a value.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct Route {
+    /// The cell that makes the value shared.
+    pub root: CellId,
+    /// The last cell on the way from there.
+    pub cell: CellId,
+}
+
+pub type Routes = BTreeSet<Route>;
+/// For each method that got a shared object only as a parameter, the calls that passed it. The method's other
+/// callers worked on objects of their own.
+pub type CallPaths = FxHashMap<MethodId, Vec<Site>>;
+
+pub struct Publication<'s> {
+    pub store: &'s Store,
+    /// Empty if the store changed only the window's own objects.
+    pub routes: Routes,
+    pub paths: CallPaths,
+}
+
+/// What one window did to shared state.
 pub struct Sharing<'s> {
+    /// The methods that the window ran itself.
+    pub methods: Vec<MethodId>,
+    /// The cells that its own code read.
+    pub read: RoaringBitmap,
+    /// The instance fields that it used without making any holder.
+    pub borrowed: RoaringBitmap,
+    pub stores: Vec<Publication<'s>>,
+}
+
+struct Search<'s, 'c> {
     state: &'s State<'s>,
-    window: &'s Window,
-    /// The cells through which each shared parameter was reached.
-    parameters: FxHashMap<(MethodId, u16), BTreeSet<CellId>>,
-    /// The instance fields that the window only ever set to shared objects, and the cells of those objects.
-    aliases: FxHashMap<CellId, BTreeSet<CellId>>,
+    contents: &'c mut Contents<'s>,
+    window: &'c Window,
+    touched: RoaringBitmap,
+    borrowed: RoaringBitmap,
+    /// The borrowed fields that no static field accounts for.
+    roots: RoaringBitmap,
+    explained: RoaringBitmap,
+    added: Routes,
+    parameters: FxHashMap<(MethodId, u16), (Routes, Vec<&'s Pass>)>,
+    /// The instance fields that the window only ever set to shared objects.
+    aliases: FxHashMap<CellId, Routes>,
 }
 
 impl<'s> Sharing<'s> {
-    /// `methods` are those that the window ran itself.
-    pub fn of(state: &'s State<'s>, window: &'s Window, methods: &[MethodId]) -> Self {
-        let mut sharing = Self { state, window, parameters: FxHashMap::default(), aliases: FxHashMap::default() };
-        let passes = methods.iter().flat_map(|&method| &state.effects(method).passes);
-        let passes: Vec<_> = passes.filter(|pass| window.own.contains(pass.probe)).collect();
-        loop {
-            let mut grew = false;
-            let (mut aliases, mut private) = (FxHashMap::<_, BTreeSet<_>>::default(), FxHashSet::default());
-            for pass in &passes {
-                let cells = sharing.cells(pass.site.method, &pass.value);
-                match pass.field {
-                    Some(field) if cells.is_empty() => _ = private.insert(field),
-                    Some(field) => aliases.entry(field).or_default().extend(cells),
-                    None if cells.is_empty() => {}
-                    None => {
-                        for &callee in state.analysis.calls.targets(pass.site).into_iter().flat_map(|t| &t.methods) {
-                            let known = sharing.parameters.entry((callee, pass.position)).or_default();
-                            grew |= cells.iter().fold(false, |grew, &cell| known.insert(cell) | grew);
-                        }
+    /// Windows must come in the order of time, because each adds to `contents`.
+    pub fn of(state: &'s State<'s>, contents: &mut Contents<'s>, window: &Window) -> Self {
+        let methods: Vec<MethodId> = super::methods_in(state.analysis.program, &window.own).collect();
+        let own: FxHashSet<u32> = window.own.iter().collect();
+        let effects = || methods.iter().map(|&method| state.effects(method));
+        let ran = |accesses: &'s [(u32, CellId)]| {
+            accesses.iter().filter(|(probe, _)| own.contains(probe)).map(|(_, cell)| *cell)
+        };
+        let read: RoaringBitmap = effects().flat_map(|effects| ran(&effects.reads)).collect();
+        let touched = &read | effects().flat_map(|effects| ran(&effects.writes)).collect::<RoaringBitmap>();
+        let borrowed: RoaringBitmap = touched.iter().filter(|&cell| state.is_foreign(cell, window)).collect();
+        let passes: Vec<_> =
+            effects().flat_map(|effects| &effects.passes).filter(|pass| own.contains(&pass.probe)).collect();
+        let stores: Vec<_> =
+            effects().flat_map(|effects| &effects.stores).filter(|store| own.contains(&store.probe)).collect();
+
+        let made = contents.made_by(window);
+        let (roots, explained, added, parameters, aliases) = Default::default();
+        let mut search =
+            Search { state, contents, window, touched, borrowed, roots, explained, added, parameters, aliases };
+        search.settle(&passes, &stores, &made);
+        search.roots = &search.borrowed - &search.explained;
+        if !search.roots.is_empty() {
+            search.settle(&passes, &stores, &made);
+        }
+        let publication = |store: &'s Store| {
+            let routes = search.changed_by(store);
+            Publication {
+                store,
+                paths: if routes.is_empty() { CallPaths::default() } else { search.call_paths(store) },
+                routes,
+            }
+        };
+        let stores = stores.into_iter().map(publication).collect();
+        Self { methods, read, borrowed: search.borrowed, stores }
+    }
+}
+
+impl<'s> Search<'s, '_> {
+    fn settle(&mut self, passes: &[&'s Pass], stores: &[&'s Store], made: &RoaringBitmap) {
+        let mut grew = true;
+        while grew {
+            grew = self.propagate(passes);
+            for store in stores {
+                for route in self.changed_by(store) {
+                    grew |= store.stores_object
+                        && self.added.insert(route)
+                        && !self.state.is_pool_of(route.cell, self.window)
+                        && self.contents.add(route, made);
+                }
+            }
+        }
+    }
+
+    /// Says whether anything new was found to be shared.
+    fn propagate(&mut self, passes: &[&'s Pass]) -> bool {
+        let mut grew = false;
+        let (mut aliases, mut private) = (FxHashMap::<_, Routes>::default(), FxHashSet::default());
+        for &pass in passes {
+            let routes = self.routes(pass.site.method, &pass.value);
+            match pass.field {
+                Some(field) if routes.is_empty() => _ = private.insert(field),
+                Some(field) => aliases.entry(field).or_default().extend(routes),
+                None if routes.is_empty() => {}
+                None => {
+                    for &parameter in &pass.parameters {
+                        let (known, givers) = self.parameters.entry(parameter).or_default();
+                        let count = known.len();
+                        known.extend(&routes);
+                        grew |= known.len() > count;
+                        givers.extend(givers.iter().all(|giver| !std::ptr::eq(*giver, pass)).then_some(pass));
                     }
                 }
             }
-            aliases.retain(|field, _| !private.contains(field));
-            if !grew && aliases == sharing.aliases {
-                return sharing;
-            }
-            sharing.aliases = aliases;
         }
+        aliases.retain(|field, _| !private.contains(field));
+        grew | (std::mem::replace(&mut self.aliases, aliases) != self.aliases)
     }
 
-    /// The cells through which a later test can get at a value. Empty if it is the window's own.
-    pub fn cells(&self, method: MethodId, origins: &Origins) -> BTreeSet<CellId> {
-        let mut cells = BTreeSet::new();
+    /// The shared cells that a store changes.
+    fn changed_by(&mut self, store: &Store) -> Routes {
+        let routes = self.routes(store.site.method, &store.target);
+        let Some(cell) = store.field else { return routes };
+        let mut routes: Routes = routes.into_iter().filter_map(|route| self.further(route, cell)).collect();
+        routes.extend((routes.is_empty() && self.borrowed.contains(cell)).then_some(Route { root: cell, cell }));
+        routes
+    }
+
+    fn further(&mut self, route: Route, cell: CellId) -> Option<Route> {
+        self.contents.admits(route.root, route.cell, cell).then(|| {
+            self.explained.insert(cell);
+            Route { cell, ..route }
+        })
+    }
+
+    /// Empty if the value is the window's own.
+    fn routes(&mut self, method: MethodId, origins: &Origins) -> Routes {
+        let mut routes = Routes::new();
         for &Origin { base, cell } in origins {
-            let passed = match base {
+            // Origins hold for the JVM as a whole, and some lead through code that this window never ran.
+            if cell.is_some_and(|cell| !self.touched.contains(cell)) {
+                continue;
+            }
+            let starts = match base {
+                Base::Root(root) if self.touched.contains(root) => vec![Route { root, cell: root }],
+                Base::Parameter(number) => {
+                    self.parameters.get(&(method, number)).map_or(vec![], |(passed, _)| Vec::from_iter(passed.clone()))
+                }
+                _ => vec![],
+            };
+            let Some(cell) = cell.filter(|&cell| base != Base::Root(cell)) else {
+                routes.extend(starts);
+                continue;
+            };
+            routes.extend(starts.into_iter().filter_map(|route| self.further(route, cell)));
+            routes.extend(
+                self.aliases.get(&cell).into_iter().flatten().flat_map(|&route| [route, Route { cell, ..route }]),
+            );
+            routes.extend(self.roots.contains(cell).then_some(Route { root: cell, cell }));
+        }
+        routes
+    }
+
+    fn call_paths(&mut self, store: &'s Store) -> CallPaths {
+        let mut paths = CallPaths::default();
+        let is_borrowed = |cell: CellId| self.borrowed.contains(cell);
+        let mut pending =
+            Vec::from_iter((!store.cells().any(is_borrowed)).then_some((store.site.method, &store.target)));
+        while let Some((method, origins)) = pending.pop() {
+            let is_parameter = |origin: &Origin| matches!(origin.base, Base::Parameter(_));
+            let local = origins
+                .iter()
+                .map(|origin| if is_parameter(origin) { Origin { base: Base::Local, ..*origin } } else { *origin });
+            if paths.contains_key(&method) || !self.routes(method, &local.collect()).is_empty() {
+                continue;
+            }
+            let givers = origins.iter().filter_map(|origin| match origin.base {
                 Base::Parameter(number) => self.parameters.get(&(method, number)),
                 _ => None,
-            };
-            let alias = cell.and_then(|cell| self.aliases.get(&cell));
-            match cell {
-                None => cells.extend(passed.into_iter().flatten()),
-                Some(cell) if matches!(base, Base::Root(_)) || passed.is_some() || self.is_foreign(cell) => {
-                    _ = cells.insert(cell)
-                }
-                Some(_) => {}
-            }
-            cells.extend(alias.into_iter().flatten().copied().chain(alias.and(cell)));
+            });
+            let givers: Vec<&Pass> = givers.flat_map(|(_, givers)| givers).copied().collect();
+            pending.extend(givers.iter().map(|giver| (giver.site.method, &giver.value)));
+            paths.insert(method, givers.iter().map(|giver| giver.site).collect());
         }
-        cells
-    }
-
-    /// Whether the window cannot have made any object that has this field.
-    pub fn is_foreign(&self, cell: CellId) -> bool {
-        let makers = &self.state.makers[cell as usize];
-        !makers.is_empty() && !makers.iter().any(|&probe| self.window.own.contains(probe))
+        paths
     }
 }

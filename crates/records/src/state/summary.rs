@@ -2,13 +2,15 @@
 
 use super::calls::Site;
 use super::effects::{Branch, Effects, Manner, Store};
-use super::origins::{Base, CellId, Tracer};
-use super::{Analysis, control, deferred, library_calls};
-use crate::graph::Cell;
-use crate::program::MethodId;
-use crate::timeline::{Timeline, Window, test_hierarchy};
+use super::origins::{Base, Cell, CellId, Tracer};
+use super::{Analysis, control, deferred, functions, library_calls};
+use crate::graph::{Graph, Key};
+use crate::program::{MethodId, Program};
+use crate::timeline::{Timeline, Window};
 use br_classfile::opcode::*;
-use br_classfile::{Op, Source, access, descriptor};
+use br_classfile::{Name, Op, Source, access, descriptor};
+use br_index::Facet;
+use br_index::journal::Observation;
 use indexmap::IndexSet;
 use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -17,17 +19,20 @@ use std::sync::OnceLock;
 pub struct State<'s> {
     pub analysis: &'s Analysis<'s>,
     pub cells: IndexSet<Cell>,
+    /// The lambdas that a call can reach, where that is known better than by their type.
+    pub functions: FxHashMap<Site, Vec<MethodId>>,
+    pub timeline: &'s Timeline,
     /// For each instance field, the entry probes of the methods that make objects of its class. Otherwise empty.
     pub makers: Vec<Vec<u32>>,
     /// For each instance field, whether some window used it on an object that it cannot have made, or it can hold
     /// a static field's object.
     pub may_be_shared: Vec<bool>,
-    /// The instance fields of which even a window that makes its own holders may meet a shared one.
-    mixed: Vec<bool>,
-    /// The cells that objects are taken out of and given back to.
-    pub pools: FxHashSet<CellId>,
+    /// The cells that objects are taken out of, each with the entry probes of the methods that take.
+    takers: FxHashSet<(CellId, u32)>,
     pub deferred: Vec<(CellId, MethodId)>,
-    pub test_classes: FxHashSet<u32>,
+    pub cached_by_annotation: FxHashSet<MethodId>,
+    pub may_be_proxied: FxHashSet<Name>,
+
     effects: Vec<Effects>,
     regions: FxHashMap<Site, OnceLock<RoaringBitmap>>,
     accumulating: FxHashSet<Site>,
@@ -35,7 +40,7 @@ pub struct State<'s> {
 }
 
 impl<'s> State<'s> {
-    pub fn of(analysis: &'s Analysis<'s>, timeline: &Timeline) -> Self {
+    pub fn of(analysis: &'s Analysis<'s>, timeline: &'s Timeline, graph: &Graph) -> Self {
         let (program, mut tracer) = (analysis.program, Tracer::new(analysis));
         let mut effects: Vec<Effects> = (0..program.method_count()).map(|_| Effects::default()).collect();
         let mut fields = FxHashMap::default();
@@ -48,23 +53,36 @@ impl<'s> State<'s> {
             }
         }
         let stores = || effects.iter().flat_map(|effects| &effects.stores);
-        let targets = |store: &Store| store.target.iter().filter_map(|origin| origin.cell).collect::<Vec<_>>();
+        let targets = |store: &Store| store.cells().collect::<Vec<_>>();
         let overwrites = stores()
             .filter(|store| store.manner == Manner::Overwrite && matches!(analysis.op(store.site), Op::Field { .. }));
         let accumulating =
             overwrites.filter(|store| tracer.cells_behind(store.site).iter().any(|cell| targets(store).contains(cell)));
         let accumulating = accumulating.map(|store| store.site).collect();
-        let pools = stores().filter(|store| store.manner == Manner::Take).flat_map(targets).collect();
+        let takes = stores().filter(|store| store.manner == Manner::Take);
+        let takers = takes
+            .flat_map(|store| targets(store).into_iter().map(|cell| (cell, program.probes(store.site.method).start)))
+            .collect();
         let deferred = deferred::callbacks(analysis, &mut tracer);
         let regions =
             effects.iter().flat_map(|effects| &effects.branches).map(|branch| (branch.site, OnceLock::new())).collect();
-        let classes =
-            timeline.nodes.values().filter(|run| run.node.method.is_none()).filter_map(|run| run.node.class.as_ref());
-        let test_classes =
-            classes.flat_map(|class| test_hierarchy(program, class)).map(|loaded| loaded.journal.id).collect();
-
-        let cells = tracer.cells;
-        let makers = cells.iter().map(|cell| {
+        let may_be_proxied = timeline.notes.iter().filter_map(|noted| match graph.key(noted.item)? {
+            Key::Note(Observation::Reflected(class, Facet::Methods), _) => {
+                Some(program.with_id(*class)?.class.name.clone())
+            }
+            _ => None,
+        });
+        let may_be_proxied = may_be_proxied.collect();
+        let Tracer { cells, captures, .. } = tracer;
+        let makers = (0..).zip(&cells).map(|(id, cell)| {
+            if let Some(&lambda) = captures.get(&id) {
+                return analysis
+                    .calls
+                    .callers(lambda)
+                    .iter()
+                    .map(|site| program.probe(site.method, site.index))
+                    .collect();
+            }
             let holder = program.named(&cell.class);
             let is_instance = |loaded: &&crate::program::Loaded| {
                 loaded.class.field(&cell.field).is_some_and(|at| loaded.class.fields[at].access & access::STATIC == 0)
@@ -79,26 +97,31 @@ impl<'s> State<'s> {
             makers.map(|(_, (id, _))| program.probes(id).start).collect()
         });
         let makers = makers.collect();
-        let (may_be_shared, mixed) = (vec![false; cells.len()], vec![false; cells.len()]);
+        let may_be_shared = vec![false; cells.len()];
+        let cached_by_annotation =
+            analysis.methods.iter().copied().filter(|&id| is_cached_by_annotation(program, id)).collect();
         let mut state = Self {
             analysis,
             cells,
+            functions: functions::narrowed(analysis),
+            timeline,
             makers,
             may_be_shared,
-            mixed,
-            pools,
+            cached_by_annotation,
+            may_be_proxied,
+            takers,
             deferred,
-            test_classes,
             effects,
             regions,
             accumulating,
             fields,
         };
-        state.find_shared_holders(timeline);
+        state.find_shared_holders();
+
         state
     }
 
-    fn find_shared_holders(&mut self, timeline: &Timeline) {
+    fn find_shared_holders(&mut self) {
         let mut readers: Vec<RoaringBitmap> = vec![RoaringBitmap::new(); self.cells.len()];
         for effects in &self.effects {
             effects.reads.iter().for_each(|&(probe, cell)| _ = readers[cell as usize].insert(probe));
@@ -107,21 +130,24 @@ impl<'s> State<'s> {
                 .iter()
                 .filter(|pass| pass.value.iter().any(|origin| matches!(origin.base, Base::Root(_))))
             {
-                pass.field.inspect(|&field| self.mixed[field as usize] = true);
+                pass.field.inspect(|&field| self.may_be_shared[field as usize] = true);
             }
         }
-        let in_scopes = timeline.windows.iter().filter(|window| window.scope.is_some());
-        let in_scopes = in_scopes.fold(RoaringBitmap::new(), |all, scope| all | &scope.own);
         let stores = self.effects.iter().flat_map(|effects| &effects.stores);
-        let stored: FxHashSet<CellId> =
-            stores.flat_map(|store| &store.target).filter_map(|origin| origin.cell).collect();
-        for cell in stored.into_iter().chain(self.deferred.iter().map(|(cell, _)| *cell)).map(|cell| cell as usize) {
-            let makers = &self.makers[cell];
-            let made_in = |items: &RoaringBitmap| makers.iter().any(|&probe| items.contains(probe));
-            self.mixed[cell] |= made_in(&in_scopes);
-            let borrows = |window: &Window| !window.own.is_disjoint(&readers[cell]) && !made_in(&window.own);
-            self.may_be_shared[cell] = !makers.is_empty() && (self.mixed[cell] || timeline.windows.iter().any(borrows));
+        for cell in stores.flat_map(Store::cells).collect::<FxHashSet<_>>() {
+            let shares = |window: &Window| match self.is_foreign(cell, window) {
+                true => !window.own.is_disjoint(&readers[cell as usize]),
+                false => window.serves_others,
+            };
+            self.may_be_shared[cell as usize] |=
+                !self.makers[cell as usize].is_empty() && self.timeline.windows.iter().any(shares);
         }
+    }
+
+    /// Whether this is an instance field, and the window cannot have made any object that has it.
+    pub fn is_foreign(&self, cell: CellId, window: &Window) -> bool {
+        let makers = &self.makers[cell as usize];
+        !makers.is_empty() && !makers.iter().any(|&probe| window.own.contains(probe))
     }
 
     pub fn effects(&self, method: MethodId) -> &Effects {
@@ -149,25 +175,19 @@ impl<'s> State<'s> {
             )
     }
 
+    /// Whether a window borrows from this cell, so that what it puts there is scratch space that it gives back.
+    pub fn is_pool_of(&self, cell: CellId, window: &Window) -> bool {
+        self.takers.iter().any(|&(pool, taker)| pool == cell && window.own.contains(taker))
+    }
+
     /// Whether a store's value is computed from what the cell held.
     pub fn accumulates(&self, store: &Store) -> bool {
         self.accumulating.contains(&store.site)
     }
 
-    /// A probe that shows a window to have a holder of its own for this field, if that rules out a shared one.
-    pub fn unless_made(&self, cell: CellId) -> Option<u32> {
-        match self.makers[cell as usize][..] {
-            [only] if !self.mixed[cell as usize] => Some(only),
-            _ => None,
-        }
-    }
-
-    /// Whether an instruction reads a static field, or a field of an object that the window cannot have made.
-    pub fn reads_foreign(&self, site: Site, window: &Window) -> bool {
-        let is_foreign = |&cell: &CellId| !self.makers[cell as usize].iter().any(|&probe| window.own.contains(probe));
-        let is_projects = |cell: &&CellId| self.analysis.program.named(&self.cells[**cell as usize].class).is_some();
-        matches!(self.analysis.op(site), Op::Field { opcode: GETSTATIC, .. })
-            || self.fields.get(&site).filter(is_projects).is_some_and(is_foreign)
+    /// The cell that an instruction reads, if it reads a field.
+    pub fn cell_read_at(&self, site: Site) -> Option<CellId> {
+        self.fields.get(&site).copied()
     }
 
     /// Whether a value is an object that code could put something into.
@@ -189,34 +209,19 @@ impl<'s> State<'s> {
             },
         }
     }
+}
 
-    /// The methods of a class that only foreign code has called.
-    pub fn callbacks(&self, class: &str) -> Vec<MethodId> {
-        let mut callbacks = super::callbacks(self.analysis.program, class);
-        let is_foreign = |&site: &Site| self.analysis.calls.targets(site).is_some_and(|targets| targets.foreign);
-        let is_bridge = |site: &Site| {
-            self.analysis.program.method(site.method).is(access::SYNTHETIC)
-                && !self.analysis.program.method(site.method).is_lambda()
-        };
-        callbacks.retain(|&method| {
-            self.analysis.calls.callers(method).iter().all(|site| is_foreign(site) || is_bridge(site))
-        });
-        callbacks
-    }
-
-    /// Whether a framework answers repeated calls of a method from a cache.
-    pub fn is_cached_by_annotation(&self, id: MethodId) -> bool {
-        let (program, method) = (self.analysis.program, self.analysis.program.method(id));
-        let is_cache = |metadata: &br_classfile::Metadata| {
-            let mut names =
-                metadata.annotations.iter().map(|annotation| annotation.class.rsplit('/').next().unwrap_or_default());
-            names.any(|name| name.contains("Cache") || name.contains("Caching") || name.contains("Memoiz"))
-        };
-        !method.name.starts_with('<')
-            && program.hierarchy(&program.owner(id).class.name).into_iter().any(|above| {
-                let declared = above.class.method(&method.name, &method.descriptor);
-                declared
-                    .is_some_and(|at| is_cache(&above.class.methods[at].metadata) || is_cache(&above.class.metadata))
-            })
-    }
+/// Whether a framework answers repeated calls of a method from a cache.
+fn is_cached_by_annotation(program: &Program, id: MethodId) -> bool {
+    let method = program.method(id);
+    let is_cache = |metadata: &br_classfile::Metadata| {
+        let mut names =
+            metadata.annotations.iter().map(|annotation| annotation.class.rsplit('/').next().unwrap_or_default());
+        names.any(|name| name.contains("Cache") || name.contains("Caching") || name.contains("Memoiz"))
+    };
+    !method.name.starts_with('<')
+        && program.hierarchy(&program.owner(id).class.name).into_iter().any(|above| {
+            let declared = above.class.method(&method.name, &method.descriptor);
+            declared.is_some_and(|at| is_cache(&above.class.methods[at].metadata) || is_cache(&above.class.metadata))
+        })
 }

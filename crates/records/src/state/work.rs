@@ -1,16 +1,27 @@
 //! The work that one window did to produce a value: the part of its record that a later reader inherits.
 
 use super::calls::Site;
-use super::effects::Store;
+use super::effects::{Manner, Store};
+use super::library_calls::CallsBack;
+use super::origins::CellId;
+use super::sharing::CallPaths;
 use super::{State, library_calls};
 use crate::graph::{Graph, Item, Key};
 use crate::program::MethodId;
 use crate::timeline::Window;
 use br_classfile::opcode::*;
-use br_classfile::{Op, Source, access, descriptor};
-use br_index::outline;
+use br_classfile::{Op, Source};
 use roaring::RoaringBitmap;
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+
+/// Whether to follow a cache's key into the callers that computed it.
+#[derive(Clone, Copy)]
+pub enum Keys<'k> {
+    Followed,
+    /// The cells that make up the cache.
+    Skipped(&'k BTreeSet<CellId>),
+}
 
 pub struct Work<'w> {
     state: &'w State<'w>,
@@ -21,30 +32,19 @@ pub struct Work<'w> {
     descended: FxHashSet<MethodId>,
     sliced: FxHashSet<(MethodId, Source)>,
     pending: Vec<(MethodId, Source)>,
-    /// The parameters that the value came in through, which `follow_callers` goes on from.
+    /// The parameters that the value came in through, which `with_callers` goes on from.
     entrances: Vec<(MethodId, u16)>,
-    calls_foreign_code: bool,
+    calls_back: CallsBack,
     is_opaque: bool,
     /// The value came from a caller that cannot be seen.
-    pub is_unbounded: bool,
+    is_unbounded: bool,
 }
 
 impl<'w> Work<'w> {
     pub fn new(state: &'w State<'w>, window: &'w Window) -> Self {
         let (methods, descended, sliced, pending, entrances) = Default::default();
-        let (calls_foreign_code, is_opaque, is_unbounded) = Default::default();
-        Self {
-            state,
-            window,
-            methods,
-            descended,
-            sliced,
-            pending,
-            entrances,
-            calls_foreign_code,
-            is_opaque,
-            is_unbounded,
-        }
+        let (calls_back, is_opaque, is_unbounded) = Default::default();
+        Self { state, window, methods, descended, sliced, pending, entrances, calls_back, is_opaque, is_unbounded }
     }
 
     fn ran(&self, site: Site) -> bool {
@@ -76,20 +76,20 @@ impl<'w> Work<'w> {
             return vec![];
         }
         if let Op::Type { name, .. } = op {
-            return self.state.callbacks(name);
+            return analysis.program.callbacks_of(name).to_vec();
         }
         let targets = analysis.calls.targets(site);
         if targets.is_none_or(|targets| targets.foreign) {
-            let member = op.member();
-            let takes_objects =
-                |types: &str| descriptor::parameters(types).any(|p| p.starts_with('L') && library_calls::is_mutable(p));
-            self.calls_foreign_code |= member.is_none_or(|member| takes_objects(&member.descriptor));
-            self.is_opaque |= member.is_some_and(library_calls::is_opaque);
+            self.calls_back |= op.member().map_or(CallsBack::TEXT, library_calls::calls_back);
+            self.is_opaque |= op.member().is_some_and(library_calls::is_opaque);
         }
-        let callees: Vec<_> = targets.into_iter().flat_map(|t| t.methods.iter().chain(&t.lambdas)).copied().collect();
-        // A call that none of the project's methods answered went to a proxy.
-        self.is_opaque |= matches!(op, Op::Invoke { .. })
-            && targets.is_some_and(|targets| !targets.foreign)
+        let callees: Vec<_> = targets
+            .into_iter()
+            .flat_map(|t| t.methods.iter().chain(self.state.functions.get(&site).unwrap_or(&t.lambdas)))
+            .copied()
+            .collect();
+        // A call that none of the project's methods answered went to a proxy, which is made by reflection.
+        self.is_opaque |= matches!(op, Op::Invoke { method, .. } if self.state.may_be_proxied.contains(&method.owner))
             && !callees.iter().any(|&callee| self.entered(callee));
         callees
     }
@@ -115,35 +115,61 @@ impl<'w> Work<'w> {
         self.slice();
     }
 
-    /// Goes on into the callers that passed the value in.
-    pub fn follow_callers(&mut self) {
+    /// Adds a store's value and goes on into the callers that passed it in, within `paths` where a method has an
+    /// entry. Returns the probe of a look-up whose key was skipped.
+    pub fn with_callers(&mut self, store: &Store, paths: &CallPaths, keys: Keys) -> Option<u32> {
         let analysis = self.state.analysis;
+        self.value(store);
+        let (mut chain, mut check) = (vec![store.site], None);
         while let Some((method, number)) = self.entrances.pop() {
-            let mut is_called = false;
-            for &site in analysis.calls.callers(method) {
-                if !self.ran(site) {
-                    continue;
-                }
-                is_called = true;
-                let operand = analysis.flow(site.method).operands(site.index).nth(number.into());
-                match operand {
+            let mut look_ups = chain.iter().filter(|site| site.method == method);
+            if let Keys::Skipped(cells) = keys
+                && let Some(probe) = look_ups.find_map(|&site| self.look_up_by(number, site, store, cells))
+            {
+                check = Some(probe);
+                continue;
+            }
+            let callers = paths.get(&method).map_or(analysis.calls.callers(method), |sites| sites);
+            let callers: Vec<Site> = callers.iter().copied().filter(|&site| self.ran(site)).collect();
+            // The framework hands a test its instance and arguments, and what made them is the test's own record.
+            self.is_unbounded |= callers.is_empty();
+            for site in callers {
+                match analysis.flow(site.method).operands(site.index).nth(number.into()) {
                     Some(sources) => self.pending.extend(sources.iter().map(|&source| (site.method, source))),
                     // A lambda's own parameter comes from whoever was given the lambda, or called it.
                     None => {
                         self.pending.push((site.method, Source::Instruction(site.index as u16)));
-                        let callers = analysis.calls.lambda_callers(method).iter();
-                        callers.for_each(|&caller| {
+                        for &caller in analysis.calls.lambda_callers(method) {
                             if self.ran(caller) {
-                                self.operands(caller, None)
+                                self.operands(caller, None);
                             }
-                        });
+                        }
                     }
                 }
                 self.conditions(site);
+                chain.push(site);
             }
-            self.is_unbounded |= !is_called;
             self.slice();
         }
+        check
+    }
+
+    /// The probe of a look-up in one of `cells` that decides whether `site` runs, if the parameter is its key or
+    /// holds the cell.
+    fn look_up_by(&self, parameter: u16, site: Site, store: &Store, cells: &BTreeSet<CellId>) -> Option<u32> {
+        let (analysis, parameter) = (self.state.analysis, Source::Parameter(parameter));
+        let flow = analysis.flow(site.method);
+        if site == store.site && store.manner == Manner::OnDemand && flow.operand(site.index, 1).contains(&parameter) {
+            return Some(store.probe);
+        }
+        let mut checks = self.state.guards(site).filter(|branch| !branch.cells.is_disjoint(cells));
+        let uses_parameter = |index: usize| {
+            let user = Site { index, ..site };
+            let counts = matches!(analysis.op(user), Op::Invoke { .. })
+                || self.state.cell_read_at(user).is_some_and(|cell| cells.contains(&cell));
+            counts && flow.operands(index).flatten().any(|&source| source == parameter)
+        };
+        checks.find(|branch| flow.behind(branch.site.index).into_iter().any(uses_parameter)).map(|branch| branch.probe)
     }
 
     fn operands(&mut self, site: Site, except: Option<usize>) {
@@ -157,17 +183,10 @@ impl<'w> Work<'w> {
     fn conditions(&mut self, site: Site) {
         self.methods.insert(site.method);
         let analysis = self.state.analysis;
-        let mut pending: Vec<usize> = self.state.guards(site).map(|branch| branch.site.index).collect();
-        let mut seen = FxHashSet::default();
-        while let Some(index) = pending.pop() {
-            for source in analysis.flow(site.method).operands(index).flatten() {
-                if let Source::Instruction(index) = *source
-                    && seen.insert(index)
-                {
-                    let callees = self.callees(Site { index: index.into(), ..site });
-                    self.below(callees);
-                    pending.push(index.into());
-                }
+        for branch in self.state.guards(site) {
+            for index in analysis.flow(site.method).behind(branch.site.index) {
+                let callees = self.callees(Site { index, ..site });
+                self.below(callees);
             }
         }
     }
@@ -186,9 +205,9 @@ impl<'w> Work<'w> {
                 (Source::Parameter(number), _) => self.entrances.push((method, number)),
                 (_, Some(site)) => {
                     // A field of an object that the window did not make has a record of its own writers.
-                    let is_inherited =
-                        matches!(analysis.op(site), Op::Field { .. }) && self.state.reads_foreign(site, self.window);
-                    if is_inherited {
+                    let is_foreign =
+                        self.state.cell_read_at(site).is_some_and(|cell| self.state.is_foreign(cell, self.window));
+                    if is_foreign || matches!(analysis.op(site), Op::Field { opcode: GETSTATIC, .. }) {
                         continue;
                     }
                     self.operands(site, None);
@@ -222,12 +241,15 @@ impl<'w> Work<'w> {
         }
     }
 
-    /// The blocks, library classes and notes of the window that belong to this work.
-    pub fn items(&mut self, graph: &Graph) -> Vec<Item> {
+    /// The blocks, library classes and notes of the window that belong to this work. `None` if it has no bound.
+    pub fn items(&mut self, graph: &Graph) -> Option<Vec<Item>> {
+        if self.is_unbounded {
+            return None;
+        }
         let (program, window) = (self.state.analysis.program, self.window);
-        let mut done = (false, false);
-        while done != (self.calls_foreign_code, self.is_opaque) {
-            done = (self.calls_foreign_code, self.is_opaque);
+        let mut done = Default::default();
+        while done != (self.calls_back, self.is_opaque) {
+            done = (self.calls_back, self.is_opaque);
             let called_back: Vec<_> =
                 super::methods_in(program, &window.all).filter(|&m| self.may_be_called_back(m)).collect();
             self.below(called_back);
@@ -239,33 +261,28 @@ impl<'w> Work<'w> {
             items.extend(libraries);
         }
         items.extend(window.all.range(program.probe_count()..).filter(|&item| match graph.key(item) {
-            Some(Key::Note(_, caller)) => match &caller.project {
+            Some(Key::Note(_, caller) | Key::Leftover(_, caller)) => match &caller.project {
                 Some((class, name)) => program.with_id(*class).is_some_and(|loaded| {
                     loaded.methods().any(|(id, method)| method.name == *name && self.methods.contains(&id))
                 }),
                 None => self.is_opaque && !caller.framework,
             },
-            // What the window inherited from a file or a thread cannot be placed.
-            _ => true,
+            _ => false,
         }));
-        items
+        Some(items)
     }
 
     /// Whether foreign code that this work called may have called a method.
     fn may_be_called_back(&self, id: MethodId) -> bool {
         let analysis = self.state.analysis;
         let method = analysis.program.method(id);
-        let is_of_any_object = matches!(&*method.name, "equals" | "hashCode" | "toString" | "compareTo");
-        let is_orphan = || !analysis.calls.callers(id).iter().any(|&site| self.ran(site));
-        let is_fixture = || {
-            let mut annotations = method.metadata.annotations.iter();
-            outline::is_test(method)
-                || annotations.any(|annotation| annotation.class.starts_with("org/junit/"))
-                || self.state.test_classes.contains(&analysis.program.owner(id).journal.id) && &*method.name == "<init>"
-        };
-        match self.is_opaque {
-            true => &*method.name != "<clinit>" && (is_of_any_object || is_orphan()) && !is_fixture(),
-            false => self.calls_foreign_code && is_of_any_object && !method.is(access::STATIC) && is_orphan(),
+        if self.calls_back.includes(&method.name) {
+            return true;
         }
+        // The test framework calls a test class's methods, and a lambda belongs to the code that made it.
+        self.is_opaque
+            && &*method.name != "<clinit>"
+            && !self.state.timeline.test_classes.contains(&analysis.program.owner(id).journal.id)
+            && !analysis.calls.callers(id).iter().any(|&site| self.ran(site))
     }
 }

@@ -2,7 +2,7 @@
 //! record of the one that left them.
 
 use br_index::journal::Observation;
-use br_index::{FileView, Input, Peer};
+use br_index::{FileView, Input, Name, Peer};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -11,7 +11,10 @@ pub struct Leftovers {
     files: FxHashMap<String, Vec<usize>>,
     folders: FxHashMap<String, Vec<usize>>,
     properties: FxHashMap<String, Vec<usize>>,
+    bulk_properties: Vec<usize>,
     ports: FxHashMap<u16, Vec<usize>>,
+    /// The JVM's defaults that are not what they were. Any code can read them unseen.
+    pub defaults: FxHashMap<Name, Vec<usize>>,
 }
 
 impl Leftovers {
@@ -31,6 +34,14 @@ impl Leftovers {
                 self.properties.insert(key.clone(), owners.into());
                 (false, vec![])
             }
+            Observation::SetDefault { name, is_original } => {
+                self.defaults.insert(name.clone(), if *is_original { vec![] } else { owners.into() });
+                (false, vec![])
+            }
+            Observation::Wrote(Input::AllProperties) => {
+                add(&mut self.bulk_properties);
+                (false, vec![])
+            }
             Observation::Listened(port) => {
                 self.ports.insert(*port, owners.into());
                 (false, vec![])
@@ -42,7 +53,9 @@ impl Leftovers {
                 (written.is_none(), written.into_iter().chain(filled).flatten().copied().collect())
             }
             // Alone, the test would have seen the build's own value, so the read stays.
-            Observation::Read(Input::Property(key), _) => (true, self.properties.get(key).cloned().unwrap_or_default()),
+            Observation::Read(Input::Property(key), _) => {
+                (true, self.properties.get(key).unwrap_or(&self.bulk_properties).clone())
+            }
             Observation::Connected(port) => match self.ports.get(port) {
                 Some(listeners) => (false, listeners.clone()),
                 None => return (Some(Observation::Met(Peer::Server(format!("localhost:{port}")))), vec![]),

@@ -60,7 +60,7 @@ public final class TestListener implements MojoExecutionListener {
         return system.getProperty(RUN);
     }
 
-    private static void finish() {
+    static void finish() {
         Selector selector = PENDING.get();
         PENDING.remove();
         try {

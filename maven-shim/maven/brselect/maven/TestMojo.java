@@ -6,6 +6,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -57,6 +58,12 @@ final class TestMojo {
         }
         if (answer.containsKey("excludes")) {
             Reflect.callWith(mojo, "setExcludes", new ArrayList<>(Arrays.asList(answer.get("excludes").split("\n"))));
+        }
+        if (answer.containsKey("variable")) {
+            String[] pair = answer.get("variable").split("=", 2);
+            Map<Object, Object> variables = new HashMap<>((Map<?, ?>) Reflect.call(mojo, "getEnvironmentVariables"));
+            variables.putIfAbsent(pair[0], pair[1]);
+            Reflect.callWith(mojo, "setEnvironmentVariables", variables);
         }
         if (answer.containsKey("mayRunNothing")) {
             Reflect.callWith(mojo, "setFailIfNoTests", false);

@@ -35,4 +35,9 @@ public final class BrSelect {
     public static Object hookProperties(Object map, Object key, int hook) {
         return map == systemProperties ? hook(map, key, hook) : map;
     }
+
+    /** Like {@link #hook}, but only if the second value is null, as the holder of a static field is. */
+    public static Object hookIfNull(Object first, Object second, int hook) {
+        return second == null ? hook(first, null, hook) : first;
+    }
 }

@@ -1,0 +1,5 @@
+package org.apache.maven.eventspy;
+
+public abstract class AbstractEventSpy {
+    public abstract void onEvent(Object event);
+}
