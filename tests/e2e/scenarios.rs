@@ -18,11 +18,13 @@ scenarios!(
     suites,
     state,
     leftovers,
+    jdk_defaults,
     parallel,
     inputs,
     loaders,
     libraries,
     frameworks,
+    mocks,
     named_module
 );
 
