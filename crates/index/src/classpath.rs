@@ -45,6 +45,14 @@ impl ClassPath {
         })
     }
 
+    /// The digests of the manifests of the jars that have a class in a package.
+    pub fn manifests_of(&self, package: &str) -> impl Iterator<Item = Digest> {
+        let jars = self.entries.iter().filter_map(|(_, jar)| jar.as_ref());
+        let has_package =
+            move |jar: &&Jar| jar.names().any(|name| name.rsplit_once('/').is_some_and(|(above, _)| above == package));
+        jars.filter(has_package).filter_map(|jar| jar.digest("META-INF/MANIFEST.MF"))
+    }
+
     /// Each entry that has the resource, with the resource's digest.
     pub fn find<'s>(&'s self, name: &'s str) -> impl Iterator<Item = (&'s Path, Digest)> {
         let name = name.trim_matches('/');

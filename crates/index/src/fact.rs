@@ -37,6 +37,8 @@ pub enum Input {
     Bindable(String),
     /// The files that match a pattern from the configuration.
     Declared(String),
+    /// The manifest of the jar that holds a package.
+    Manifest(String),
 }
 
 /// What applies to every test of a task.
@@ -104,6 +106,7 @@ impl fmt::Display for Input {
             Input::AllVariables => f.write_str("the environment"),
             Input::AllProperties => f.write_str("the set of system properties"),
             Input::Bindable(word) => write!(f, "a variable or property that starts with {word}"),
+            Input::Manifest(package) => write!(f, "the manifest of package {}", package.replace('/', ".")),
             Input::Declared(pattern) => write!(f, "declared input {pattern}"),
         }
     }

@@ -86,6 +86,10 @@ pub struct Record {
     pub facts: RoaringBitmap,
     /// The earlier tests whose stores it read.
     pub producers: Vec<String>,
+    /// Those of them that left it something which it would not have made for itself.
+    pub feeders: Vec<String>,
+    /// The feeders whose work the record lacks, because they stored a constant or did not run this time.
+    pub watched: Vec<String>,
     /// Whether its class declares an order, so that the producers in that class must run with it.
     pub ordered: bool,
 }

@@ -61,6 +61,7 @@ impl World {
                 let found: Vec<Digest> = self.class_path().find(name).map(|(_, digest)| digest).collect();
                 if found.is_empty() { ABSENT } else { combine(found) }
             }
+            Input::Manifest(package) => combine(self.class_path().manifests_of(package)),
             Input::File(path, view) => measure_file(&self.project.resolve(path), *view),
             Input::Variable(name) => self.variable(name),
             Input::Property(name) => match (properties.get(name), &**name) {

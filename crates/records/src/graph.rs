@@ -3,7 +3,7 @@
 use br_index::journal::{Caller, Observation};
 use indexmap::IndexSet;
 use roaring::RoaringBitmap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A probe's number, or, past those, the position of a [`Key`]. A class's id means "used the class".
 pub type Item = u32;
@@ -19,6 +19,8 @@ pub enum Access {
     OwnRead,
     /// Read by its own code, in an object that it cannot have made.
     Borrowed,
+    /// Borrowed, and nothing shows where the object came from.
+    Untraced,
     /// It may have a shared object with this field.
     Holder,
     /// Read in what can be reached from this other cell.
@@ -53,12 +55,21 @@ pub struct Graph {
     /// Where each item leads, from whatever time.
     targets: Vec<RoaringBitmap>,
     latest: Vec<Time>,
+    /// For a borrowed field's item, its class's constructors and an item to go on to if none of them is reached.
+    pub last_resorts: FxHashMap<Item, (Vec<u32>, Item)>,
 }
 
 impl Graph {
     pub fn new(probes: u32) -> Self {
         let (edges, targets) = (vec![vec![]; probes as usize], vec![RoaringBitmap::new(); probes as usize]);
-        Self { probes, keys: IndexSet::default(), edges, targets, latest: vec![ALWAYS; probes as usize] }
+        Self {
+            probes,
+            keys: IndexSet::default(),
+            edges,
+            targets,
+            latest: vec![ALWAYS; probes as usize],
+            last_resorts: FxHashMap::default(),
+        }
     }
 
     pub fn item(&mut self, key: Key) -> Item {

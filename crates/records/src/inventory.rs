@@ -98,6 +98,12 @@ pub fn update_inventory(index: &mut TaskIndex, context: &Context, sightings: &[&
             .inventory
             .insert(unit, Inventory { outline, filters: context.filters, tests: Some(tests.into_iter().collect()) });
     }
+    // A test that is gone feeds nobody. The decision before this run has taken its going into account.
+    let listed: FxHashSet<&String> =
+        index.inventory.values().filter_map(|unit| unit.tests.as_ref()).flatten().collect();
+    for record in index.tests.values_mut().flat_map(|test| &mut test.records).filter(|_| !by_hand) {
+        record.watched.retain(|id| listed.contains(id));
+    }
 }
 
 /// A suite can draw its tests from any class, so its inventory depends on all of them.

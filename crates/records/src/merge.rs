@@ -1,7 +1,7 @@
 //! Adds a new record to a test's history.
 
 use br_index::{Fact, Outcome, Record, TaskIndex, TestName};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Enough to switch between a few branches without running anything again.
 const MAX_RECORDS: usize = 3;
@@ -16,8 +16,18 @@ pub struct Fresh {
     pub is_flaky: bool,
 }
 
-pub fn add(index: &mut TaskIndex, Fresh { id, name, mut record, tagged_always, is_flaky }: Fresh) {
+/// `ran` are all the tests that ran in the same JVM.
+pub fn add(
+    index: &mut TaskIndex,
+    Fresh { id, name, mut record, tagged_always, is_flaky }: Fresh,
+    ran: &FxHashSet<String>,
+) {
     let mut test = index.tests.remove(&id).unwrap_or_default();
+    let feeders = test.records.first().into_iter().flat_map(|old| old.feeders.iter().chain(&old.watched));
+
+    record.watched.extend(feeders.filter(|id| !ran.contains(*id)).cloned());
+    record.watched.sort();
+    record.watched.dedup();
     let (superseded, others): (Vec<_>, Vec<_>) =
         test.records.drain(..).partition(|old| same_content(index, old, &record));
     let outcomes = || superseded.iter().chain([&record]).map(|record| record.outcome);

@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 /// The engines whose test ids survive edits, and whose tests can be dropped one by one.
 const ENGINES: [&str; 3] = ["junit-jupiter", "junit-vintage", "junit-platform-suite"];
 const ALWAYS_TAG: &str = "br-select-always";
-/// How many of the tests that wrote what a failed test read are run again with it.
+/// How many producers from other classes a record names.
 const MAX_PRODUCERS: usize = 50;
 
 /// The items that a window reaches.
@@ -83,10 +83,11 @@ pub fn write(
     recorder.translate_facts(index);
     let fresh = recorder.below(ROOT, Reach { bits: vec![0; graph.len().div_ceil(64)] });
     let mut sighting = Sighting::of(program, &timeline);
+    let ran = fresh.iter().map(|(fresh, _)| fresh.id.clone()).collect();
     for (mut fresh, facts) in fresh {
         fresh.record.facts.extend(facts.into_iter().map(|fact| index.facts.insert_full(fact).0 as u32));
         sighting.ran.push((fresh.id.clone(), fresh.record.outcome, fresh.record.executions));
-        merge::add(index, fresh);
+        merge::add(index, fresh, &ran);
     }
     sighting
 }
@@ -181,7 +182,16 @@ impl Recorder<'_> {
             }
         };
         open(window, reach, &mut pending);
-        while let Some(item) = pending.pop() {
+        let accesses =
+            self.graph.find(&Key::Window(window)).into_iter().flat_map(|item| self.graph.successors(item, own.end));
+        let mut last_resorts = accesses.filter_map(|access| self.graph.last_resorts.get(&access));
+        let mut last_resort = |reach: &mut Reach| {
+            let is_needed = |(makers, item): &&(Vec<u32>, Item)| {
+                !makers.iter().any(|&probe| reach.contains(probe)) && reach.insert(*item)
+            };
+            last_resorts.find(is_needed).map(|(_, item)| *item)
+        };
+        while let Some(item) = pending.pop().or_else(|| last_resort(reach)) {
             if let Some(&Key::Window(other)) = self.graph.key(item) {
                 open(other, reach, &mut pending);
             }
@@ -242,9 +252,27 @@ impl Recorder<'_> {
             set
         });
         let ordered = self.is_ordered(&name.class);
-        let producers = if ordered || outcome == Outcome::Failed { self.producers(run, reach) } else { vec![] };
+        let producers = if ordered || outcome == Outcome::Failed {
+            self.producers(run, reach, &self.writers.all, outcome == Outcome::Failed)
+        } else {
+            vec![]
+        };
+        let watched = self.producers(run, reach, &self.writers.switching, true);
+        let feeders = self.producers(run, reach, &self.writers.feeding, true);
         let (at, micros, executions) = (self.timeline.context.started, run.micros, run.executions.max(1));
-        let record = Record { outcome, at, micros, executions, executed, inherited, facts, producers, ordered };
+        let record = Record {
+            outcome,
+            at,
+            micros,
+            executions,
+            executed,
+            inherited,
+            facts,
+            producers,
+            feeders,
+            watched,
+            ordered,
+        };
         let tagged_always = run.node.tags.iter().any(|tag| tag == ALWAYS_TAG);
         Some((Fresh { id: run.node.id.clone(), name, record, tagged_always, is_flaky: run.passed_on_rerun }, declared))
     }
@@ -310,13 +338,25 @@ impl Recorder<'_> {
     }
 
     /// The earlier tests that stored to a field, file or property that this one read. Those of its own class come first.
-    fn producers(&self, run: &NodeRun, reach: &Reach) -> Vec<String> {
-        let left = reach.items().filter_map(|item| match self.graph.key(item) {
-            Some(Key::Window(window)) => Some(window),
-            _ => None,
+    fn producers(
+        &self,
+        run: &NodeRun,
+        reach: &Reach,
+        writers: &FxHashMap<Item, Vec<usize>>,
+        of_any_class: bool,
+    ) -> Vec<String> {
+        let left = reach.items().filter(|_| !std::ptr::eq(writers, &self.writers.switching)).filter_map(|item| {
+            match self.graph.key(item) {
+                Some(Key::Window(window)) => Some(window),
+                _ => None,
+            }
         });
-        let windows: BTreeSet<&usize> =
-            reach.items().filter_map(|item| self.writers.get(&item)).flatten().chain(left).collect();
+        let windows: BTreeSet<&usize> = writers
+            .iter()
+            .filter(|(item, _)| reach.contains(**item))
+            .flat_map(|(_, windows)| windows)
+            .chain(left)
+            .collect();
         let start = |run: &NodeRun| self.timeline.windows[run.window].start;
         let is_test = |other: &&NodeRun| !self.children.contains_key(&other.window);
         let tests = windows.into_iter().filter_map(|window| self.by_window.get(window).copied()).filter(is_test);
@@ -326,7 +366,7 @@ impl Recorder<'_> {
             (test_name(self.timeline, other).unit != unit, std::cmp::Reverse(start(other)))
         });
         let own = earlier.iter().take_while(|other| test_name(self.timeline, other).unit == unit).count();
-        let count = if run.status == Some(Status::Failed) { own.max(MAX_PRODUCERS) } else { own };
+        let count = if of_any_class { own.max(MAX_PRODUCERS) } else { own };
         earlier.into_iter().take(count).map(|other| other.node.id.clone()).collect()
     }
 }

@@ -260,6 +260,7 @@ impl Replay<'_> {
             let in_context = in_scope(|scope| matches!(scope, Scope::SpringContext(_)));
             let is_kept_for_all = match &observation {
                 Observation::Read(Input::Property(key), _) if caller.framework && key.starts_with("junit.") => true,
+                Observation::Read(Input::ClassLookup(_), digest) if *digest != br_index::ABSENT => false,
                 Observation::Read(..) => caller.jdk && !in_scope(|scope| matches!(scope, Scope::Bundle(_))),
                 _ => false,
             };

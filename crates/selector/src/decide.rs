@@ -102,6 +102,7 @@ pub fn decide(index: &TaskIndex, world: &World, policy: &Policy) -> Selection {
     let verdicts = index.tests.par_iter().map(verdict).collect();
     let mut selection = Selection { task: world.context.task.clone(), verdicts, open, settled: BTreeSet::new() };
     add_readers(&mut selection, &catalog, &judge.sieve);
+    add_fed(&mut selection, index);
     add_producers(&mut selection, index);
     selection.settled = settled_classes(&selection, index, world);
     keep_suites_alive(&mut selection);
@@ -253,6 +254,28 @@ fn add_readers(selection: &mut Selection, catalog: &Catalog, sieve: &Sieve) {
         if let Some(reason) = index.tests[id].records.iter().find_map(|record| sieve.reason(record)) {
             verdict.reason = reason;
         }
+    }
+}
+
+/// Selects the tests that are fed by an affected test, where their own records cannot show how.
+fn add_fed(selection: &mut Selection, index: &TaskIndex) {
+    let cause = |id: &String| selection.verdicts.get(id).map(|verdict| verdict.reason.cause);
+    let is_changed = |id: &&String| {
+        matches!(cause(id), Some(Cause::Code | Cause::Structure | Cause::Reflection | Cause::Input | Cause::Source))
+    };
+    // An annotation can keep a test from running at all.
+    let is_redeclared = |id: &&String| cause(id) == Some(Cause::Reflection);
+    let skipped = selection.existing().filter(|(_, verdict)| !verdict.runs());
+    let fed = skipped.filter_map(|(id, _)| {
+        let mut records = index.tests[id].records.iter();
+        let feeder = records.find_map(|record| {
+            record.watched.iter().find(is_changed).or_else(|| record.feeders.iter().find(is_redeclared))
+        })?;
+        let text = format!("{} is affected, and leaves state that this test reads", simple_name(&index.tests[feeder]));
+        Some((id.clone(), Cause::SharedState.because(text)))
+    });
+    for (id, reason) in fed.collect::<Vec<_>>() {
+        selection.verdicts.entry(id).and_modify(|verdict| verdict.reason = reason);
     }
 }
 

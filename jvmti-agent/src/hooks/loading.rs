@@ -25,7 +25,22 @@ pub(super) const ROWS: &[Row] = &[
     Row::entry(&["java/lang/ClassNotFoundException"], &["<init>(Ljava/lang/String;"], [Slot(1), Null], |call| {
         look_up(call, |_, _| true, Recorded::IfAbsent)
     }),
-    Row::entry(&["java/lang/Package"], &["getPackageInfo"], [Slot(0), Null], package_info),
+    Row::entry(&["java/lang/Package"], &["getPackageInfo"], [Slot(0), Null], |call| {
+        package(call, |name| Input::ClassLookup(format!("{name}/package-info").into()))
+    }),
+    Row::entry(
+        &["java/lang/Package"],
+        &[
+            "getImplementationTitle",
+            "getImplementationVendor",
+            "getImplementationVersion",
+            "getSpecificationTitle",
+            "getSpecificationVendor",
+            "getSpecificationVersion",
+        ],
+        [Slot(0), Null],
+        |call| package(call, Input::Manifest),
+    ),
     Row::entry(LOADER, &["getResource"], [Slot(1), Null], |call| resource(call, Input::Resource)),
     Row::entry(LOADER, &["getResources"], [Slot(1), Null], |call| resource(call, Input::Resources)),
     // A named module's own resources do not pass through `getResource`.
@@ -62,10 +77,9 @@ fn is_asked_by_code(_: &Call, stack: &Stack) -> bool {
     stack.loads_by_name && !stack.caller.framework
 }
 
-fn package_info<'e>(call: &Call<'e>) -> Option<Object<'e>> {
-    let package = call.string(call.env.call(call.first?, c"getName", c"()Ljava/lang/String;"))?;
-    let input = Input::ClassLookup(format!("{}/package-info", package.replace('.', "/")).into());
-    call.agent.recorder.look_up(input, call.stack(Depth::Nearest)?.caller, Recorded::Always);
+fn package<'e>(call: &Call<'e>, input: fn(String) -> Input) -> Option<Object<'e>> {
+    let name = call.string(call.env.call(call.first?, c"getName", c"()Ljava/lang/String;"))?;
+    call.agent.recorder.look_up(input(name.replace('.', "/")), call.stack(Depth::Project)?.caller, Recorded::Always);
     None
 }
 

@@ -38,6 +38,7 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
             holes.iter().try_for_each(|hole| writeln!(out, "  {}", plain(hole)))?;
         }
     }
+    ensure!(status != 0 || audited > 0, "no test was audited, because none passes alone");
     let result = if with_holes == 0 { "no hole".into() } else { format!("holes in {with_holes}") };
     writeln!(out, "Audited {} alone: {result}.", count(audited, "test"))?;
     Ok(if status == 0 { u8::from(with_holes > 0) } else { status }.into())

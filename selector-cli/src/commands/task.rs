@@ -27,6 +27,7 @@ struct Conversation<'c> {
     folder: TaskFolder,
     execution: Execution,
     agent: PathBuf,
+    plans: u32,
     /// Whether the shim has had its last answer.
     is_over: bool,
 }
@@ -34,7 +35,8 @@ struct Conversation<'c> {
 pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     let (folder, orders) = TaskFolder::create(&arguments.run)?;
     let execution = Execution::new(receive()?);
-    let mut conversation = Conversation { out, folder, execution, agent: orders.agent.clone(), is_over: false };
+    let mut conversation =
+        Conversation { out, folder, execution, agent: orders.agent.clone(), plans: 0, is_over: false };
     let outcome = conversation.serve(orders).or_else(|error| {
         let mut outcome = TaskOutcome::default();
         let effect =
@@ -92,7 +94,9 @@ impl Conversation<'_> {
 
     /// Has the shim run the tests under a plan, and waits until they have ended.
     fn execute(&mut self, plan: &Plan, excluded: &BTreeSet<Name>, is_last: bool) -> Result<()> {
-        let path = self.folder.0.join("plan");
+        // Surefire refuses to run twice with one configuration, so each plan has a name of its own.
+        self.plans += 1;
+        let path = self.folder.0.join(format!("plan-{}", self.plans));
         std::fs::write(&path, format::encode(plan, Effort::Fast))?;
         let path = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
         let mut answer = vec![(

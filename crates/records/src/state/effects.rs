@@ -76,6 +76,7 @@ impl Effects {
             let stores_object = match op {
                 Op::Field { field, .. } => library_calls::is_mutable(&field.descriptor),
                 Op::Invoke { method, .. } => descriptor::parameters(&method.descriptor).any(library_calls::is_mutable),
+                Op::Dynamic { .. } => true,
                 _ => *op == Op::Plain(AASTORE),
             };
             let field = match op {
@@ -139,6 +140,13 @@ impl Effects {
                     } else if let Some(position) = changed {
                         store(tracer.operand(site, position), changed, manner);
                     }
+                }
+                // `list::add` stores whatever it is later called with.
+                Op::Dynamic { target: Some(callee), .. }
+                    if analysis.calls.targets(site).is_some_and(|t| t.foreign)
+                        && library_calls::changed_operand(INVOKEVIRTUAL, callee).is_some() =>
+                {
+                    store(tracer.operand(site, 0), Some(0), Manner::Other)
                 }
                 _ if is_branch(op) => effects.branches.push(Branch { site, probe, cells: tracer.cells_behind(site) }),
                 _ => {}

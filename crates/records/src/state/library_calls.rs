@@ -1,9 +1,9 @@
 //! What a call into the JDK or a library does to its operands, going by the conventions of Java's names.
 
 use br_classfile::opcode::INVOKESTATIC;
-use br_classfile::{Member, descriptor};
+use br_classfile::{Member, Op, descriptor};
 
-const STORING: [&str; 34] = [
+const STORING: [&str; 37] = [
     "accumulate",
     "add",
     "append",
@@ -27,6 +27,9 @@ const STORING: [&str; 34] = [
     "load",
     "merge",
     "offer",
+    "print",
+    "printf",
+    "println",
     "push",
     "put",
     "register",
@@ -68,7 +71,7 @@ pub const JDK_REGISTRIES: [&str; 9] = [
     "javax/net/ssl/SSLContext",
 ];
 /// What these are told cannot be read back from them.
-const SINKS: [&str; 2] = ["java/io/PrintStream", "java/lang/ClassLoader"];
+const SINKS: [&str; 3] = ["java/io/PrintStream", "java/lang/ClassLoader", "java/lang/Throwable"];
 
 /// Whether a camel-case name begins with one of the words.
 fn begins_with(name: &str, words: &[&str]) -> bool {
@@ -115,6 +118,11 @@ pub fn loads_on_demand(method: &Member) -> bool {
         && descriptor::parameters(&method.descriptor).any(is_callback)
 }
 
+/// Whether an instruction steps a counter, which every test does and none depends on.
+pub fn counts(op: &Op) -> bool {
+    op.member().is_some_and(|method| method.name.contains("ncrement") || method.name.contains("ecrement"))
+}
+
 /// Whether the call replaces the receiver's one value.
 pub fn overwrites(method: &Member) -> bool {
     begins_with(&method.name, &["set", "lazySet"]) && descriptor::parameters(&method.descriptor).count() == 1
@@ -122,8 +130,8 @@ pub fn overwrites(method: &Member) -> bool {
 
 /// Whether the result is the first operand, a view of it or something inside it.
 pub fn shares_first_operand(opcode: u8, method: &Member) -> bool {
-    const PASSING: [&str; 7] =
-        ["requireNonNull", "checkNotNull", "ofNullable", "of", "unmodifiable", "synchronized", "asList"];
+    const PASSING: [&str; 8] =
+        ["wrap", "requireNonNull", "checkNotNull", "ofNullable", "of", "unmodifiable", "synchronized", "asList"];
     match opcode {
         INVOKESTATIC if method.owner.starts_with("kotlin/collections/") => {
             begins_with(&method.name, &["get", "first", "last"])

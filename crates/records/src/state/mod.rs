@@ -36,7 +36,14 @@ use sharing::Sharing;
 use summary::State;
 
 /// The windows that published to shared state, by the item that their readers reach.
-pub type Writers = FxHashMap<Item, Vec<usize>>;
+#[derive(Default)]
+pub struct Writers {
+    pub all: FxHashMap<Item, Vec<usize>>,
+    /// Without those that only filled a cache, as the reader would have done.
+    pub feeding: FxHashMap<Item, Vec<usize>>,
+    /// Those that stored a constant, so that no work shows what made them do it.
+    pub switching: FxHashMap<Item, Vec<usize>>,
+}
 
 pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) -> Writers {
     let analysis = Analysis::of(program, timeline);
@@ -57,14 +64,18 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) -> Writer
     for batch in sharings.chunks(256) {
         let analyse = |(number, sharing): &(usize, Sharing)| {
             let producer = Producer::analyse(&state, graph, &timeline.windows[*number], sharing);
-            (*number, Heirs::own_accesses(sharing), producer.written, producer.legacies)
+            (*number, Heirs::own_accesses(sharing), producer.written, producer.fed, producer.legacies)
         };
-        for (number, accesses, written, legacies) in batch.par_iter().map(analyse).collect::<Vec<_>>() {
+        for (number, accesses, written, fed, legacies) in batch.par_iter().map(analyse).collect::<Vec<_>>() {
             let window = graph.item(Key::Window(number));
             accesses.into_iter().for_each(|access| graph.link_key(window, access, ALWAYS));
             written
                 .into_iter()
-                .for_each(|route| writers.entry(heirs.item(Heir::Reader(route), graph)).or_default().push(number));
+                .for_each(|route| writers.all.entry(heirs.item(Heir::Reader(route), graph)).or_default().push(number));
+            for (heir, is_computed) in fed {
+                let kind = if is_computed { &mut writers.feeding } else { &mut writers.switching };
+                kind.entry(heirs.item(heir, graph)).or_default().push(number);
+            }
             for legacy in legacies {
                 for heir in legacy.heirs {
                     let from = heirs.item(heir, graph);
@@ -74,7 +85,28 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) -> Writer
         }
     }
     link_reflective_stores(&state, graph);
+    link_untraced_objects(&state, graph);
     writers
+}
+
+/// A window that used an object whose making it has not inherited got it by a way that cannot be seen, such as a
+/// library's container. It inherits the whole records of the windows that made such objects.
+fn link_untraced_objects(state: &State, graph: &mut Graph) {
+    // A kept object is mostly among the first or the latest of its kind.
+    const MAKERS_AT_EACH_END: usize = 8;
+    for (cell, makers) in (0..).zip(&state.makers) {
+        let Some(borrowed) = graph.find(&Key::Cell(cell, Access::Borrowed)) else { continue };
+        let windows = state.timeline.windows.iter().enumerate().filter(|(_, window)| !state.is_foreign(cell, window));
+        let mut windows: Vec<_> = windows.map(|(number, window)| (window.start, number)).collect();
+        windows.sort_unstable();
+        let untraced = graph.item(Key::Cell(cell, Access::Untraced));
+        for &(start, number) in
+            windows.iter().take(MAKERS_AT_EACH_END).chain(windows.iter().rev().take(MAKERS_AT_EACH_END))
+        {
+            graph.link_key(untraced, Key::Window(number), start);
+        }
+        graph.last_resorts.insert(borrowed, (makers.clone(), untraced));
+    }
 }
 
 /// No data flow leads to a store by reflection, so its readers inherit the whole record.

@@ -114,6 +114,14 @@ impl<'a> Tracer<'a> {
                 bases.map(|base| Origin { base, cell }).collect()
             }
             Op::Plain(AALOAD) => self.operand(site, 0),
+            // A stream or a writer that is built around another writes into it.
+            Op::Type { opcode: NEW, name, .. }
+                if name.starts_with("java/io/") && (name.ends_with("Writer") || name.ends_with("OutputStream")) =>
+            {
+                let users = self.analysis.flow(site.method).consumers(Source::Instruction(site.index as u16));
+                let constructor = users.map(|(index, _)| Site { index, ..site }).next();
+                constructor.map(|constructor| self.operand(constructor, 1)).unwrap_or_default()
+            }
             Op::Invoke { method, .. } if !library_calls::is_mutable(descriptor::result(&method.descriptor)) => {
                 Origins::new()
             }

@@ -1,10 +1,10 @@
 //! What one window leaves for later tests, and who inherits it.
 
-use super::State;
 use super::effects::{Manner, Store};
 use super::origins::CellId;
 use super::sharing::{CallPaths, Publication, Route, Routes, Sharing};
 use super::work::{Keys, Work};
+use super::{State, library_calls};
 use crate::graph::{Graph, Item};
 use crate::program::MethodId;
 use crate::timeline::Window;
@@ -37,12 +37,14 @@ pub struct Producer<'p> {
     window: &'p Window,
 
     pub written: Routes,
+    /// What it wrote without looking first: who sees it, and whether other code computed the value.
+    pub fed: Vec<(Heir, bool)>,
     pub legacies: Vec<Legacy>,
 }
 
 impl<'p> Producer<'p> {
     pub fn analyse(state: &'p State<'p>, graph: &'p Graph, window: &'p Window, sharing: &Sharing) -> Self {
-        let mut producer = Self { state, graph, window, written: Routes::new(), legacies: vec![] };
+        let mut producer = Self { state, graph, window, written: Routes::new(), fed: vec![], legacies: vec![] };
         for Publication { store, routes, paths } in &sharing.stores {
             let routes: Routes = routes.iter().copied().filter(|route| !producer.is_initialising(route.root)).collect();
             if routes.is_empty() {
@@ -83,7 +85,16 @@ impl<'p> Producer<'p> {
         let is_checked = self.state.guards(store.site).any(|branch| !branch.cells.is_disjoint(&cells));
         let overwrites =
             (store.manner == Manner::Overwrite && !is_checked && !self.state.accumulates(store)).then_some(store.probe);
-        self.leave(own_readers(overwrites), |work| check = work.with_callers(store, paths, Keys::Skipped(&cells)));
+        let mut is_computed = false;
+        self.leave(own_readers(overwrites), |work| {
+            check = work.with_callers(store, paths, Keys::Skipped(&cells));
+            is_computed = work.spans_methods();
+        });
+        let is_counter = !is_computed
+            && (self.state.accumulates(store) || library_calls::counts(self.state.analysis.op(store.site)));
+        if !is_counter && !is_checked && check.is_none() && store.manner != Manner::OnDemand {
+            self.fed.extend(own_readers(overwrites).map(|heir| (heir, is_computed)));
+        }
         // A test that makes the same look-up brings its own key. Any other reader may see the producer's.
         if check.is_some() {
             self.leave(own_readers(check), |work| _ = work.with_callers(store, paths, Keys::Followed));

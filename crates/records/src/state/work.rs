@@ -109,6 +109,9 @@ impl<'w> Work<'w> {
     /// Adds what computed a store's value and decided that it should happen, within its method and below.
     pub fn value(&mut self, store: &Store) {
         self.operands(store.site, store.target_operand);
+        if matches!(self.state.analysis.op(store.site), Op::Dynamic { .. }) {
+            self.fillers(store.site.method, Source::Instruction(store.site.index as u16));
+        }
         self.conditions(store.site);
         let callees = self.callees(store.site);
         self.below(callees);
@@ -170,6 +173,10 @@ impl<'w> Work<'w> {
             counts && flow.operands(index).flatten().any(|&source| source == parameter)
         };
         checks.find(|branch| flow.behind(branch.site.index).into_iter().any(uses_parameter)).map(|branch| branch.probe)
+    }
+
+    pub fn spans_methods(&self) -> bool {
+        self.methods.len() > 1 || self.is_opaque || self.is_unbounded
     }
 
     fn operands(&mut self, site: Site, except: Option<usize>) {
