@@ -70,11 +70,13 @@ impl Instrumenter<'_> {
         }
         let class_id = class_id.filter(|_| method.name == "<clinit>");
         let mut attempt = |probes: &mut dyn Iterator<Item = (u32, Place)>| {
-            let mut insertions = self.markers(code, class_id, hooks)?;
+            // A scope must open before the first probe and close after the last.
+            let (mut insertions, exits): (Vec<_>, Vec<_>) =
+                self.markers(code, class_id, hooks)?.into_iter().partition(|marker| marker.place == Place::Entry);
             for (probe, place) in probes.filter(|_| self.capture == Capture::Probes).collect::<Vec<_>>() {
                 insertions.push(self.probe(probe, place)?);
             }
-            self.rewriter.splice(number, code, insertions)
+            self.rewriter.splice(number, code, [insertions, exits].concat())
         };
         if let Some((first, sites)) = first_probe.zip(sites) {
             match attempt(&mut (first..).zip(sites.into_iter().map(Place::Before))) {

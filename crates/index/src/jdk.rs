@@ -43,3 +43,10 @@ pub fn digest(home: &Path) -> Digest {
     }
     digester.finish()
 }
+
+/// The JDK reads such a property before any hook is in place, or once for all tests, so it counts as a JVM flag.
+pub fn reads_property(key: &str) -> bool {
+    ["java.", "javax.", "jdk.", "sun.", "com.sun.", "user.", "file.", "line."]
+        .iter()
+        .any(|prefix| key.starts_with(prefix))
+}

@@ -115,6 +115,8 @@ pub enum Scope {
     SpringContext(i32),
     /// A resource bundle, by the digest of its base name.
     Bundle(Digest),
+    /// The search for the tests of one suite or JUnit 4 class, by the digest of its name. No other class inherits it.
+    Discovery(Digest),
 }
 
 #[derive(Serialize, Deserialize, Debug, Clone, PartialEq, Eq, Hash)]

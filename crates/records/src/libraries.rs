@@ -5,6 +5,7 @@ use crate::graph::{ALWAYS, Graph, Key};
 use crate::linking::initialise;
 use crate::program::Program;
 use crate::timeline::Timeline;
+use br_index::Input;
 use br_index::journal::Observation;
 
 pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) {
@@ -30,6 +31,11 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) {
         let Some(Key::Note(Observation::Read(..) | Observation::Met(_), caller)) = graph.key(noted.item) else {
             continue;
         };
+        // A project class that a library found is a dependency of those who go on to use it, not of all the library's users.
+        if matches!(graph.key(noted.item), Some(Key::Note(Observation::Read(Input::ClassLookup(name), _), _)) if program.named(name).is_some())
+        {
+            continue;
+        }
         let classes = caller.libraries.iter().filter_map(|id| program.libraries.get(id));
         // What Spring reads for a context it keeps in that context, whose scope has it already.
         let keepers = classes.filter(|class| !(noted.in_context && class.name.starts_with("org/springframework/")));

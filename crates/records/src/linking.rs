@@ -23,6 +23,13 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph, with_scop
             graph.link_key(initialised, Key::Window(window), ALWAYS);
         }
     }
+    for run in timeline.nodes.values().filter(|run| run.node.method.is_none()) {
+        let scope = run.node.class.as_ref().map(|class| Scope::Discovery(br_classfile::digest(class.as_bytes())));
+        if let Some(&discovery) = scope.and_then(|scope| timeline.scopes.get(&scope)) {
+            let node = graph.item(Key::Window(run.window));
+            graph.link_key(node, Key::Window(discovery), ALWAYS);
+        }
+    }
     link_notes(program, timeline, graph);
     link_survivors(program, timeline, graph);
 }
@@ -102,6 +109,11 @@ fn link_notes(program: &Program, timeline: &Timeline, graph: &mut Graph) {
                 if !matches!(facet, Facet::Type | Facet::Methods | Facet::Constructors) {
                     initialise(graph, noted.item, &[class]);
                 }
+                // The JDK calls `values` once, and keeps the constants.
+                let values = loaded
+                    .methods()
+                    .filter(|(_, method)| &*method.name == "values" && facet == Facet::Named(method.name.clone()));
+                values.flat_map(|(id, _)| program.probes(id)).for_each(|probe| graph.link(noted.item, probe, ALWAYS));
                 let is_library = !caller.libraries.is_empty();
                 for &other in mentioned(loaded, &facet, is_library).flat_map(|name| program.ids(name)) {
                     if reflected.contains(&other) || program.libraries.contains_key(&other) {

@@ -209,7 +209,8 @@ impl Replay<'_> {
             |open: &&Open| self.active.iter().any(|o| self.timeline.windows[o.window].parent == Some(open.window));
         let leaves: Vec<_> =
             self.active.iter().filter(|open| !is_busy(open)).map(|o| (o.window, Some(o.thread))).collect();
-        if leaves.is_empty() { vec![(ROOT, None)] } else { leaves }
+        let is_discovery = |open: &Open| matches!(self.timeline.windows[open.window].scope, Some(Scope::Discovery(_)));
+        if leaves.is_empty() && !self.open_scopes.iter().any(is_discovery) { vec![(ROOT, None)] } else { leaves }
     }
 
     /// Each window that is running, and whether what happens now is its own doing.
@@ -251,7 +252,9 @@ impl Replay<'_> {
             self.graph.link_key(leftover, Key::Window(maker), crate::graph::ALWAYS);
             items.insert(leftover);
         }
-        if let Some(observation) = observation {
+        // The JDK's own properties count as flags, for every test.
+        let is_flag = |observation: &Observation| matches!(observation, Observation::Read(Input::Property(key), _) if caller.jdk && br_index::jdk::reads_property(key));
+        if let Some(observation) = observation.filter(|observation| !is_flag(observation)) {
             let in_scope = |wanted: fn(&Scope) -> bool| {
                 self.open_scopes
                     .iter()
@@ -260,6 +263,7 @@ impl Replay<'_> {
             let in_context = in_scope(|scope| matches!(scope, Scope::SpringContext(_)));
             let is_kept_for_all = match &observation {
                 Observation::Read(Input::Property(key), _) if caller.framework && key.starts_with("junit.") => true,
+                // A class that was found shows up by its probes.
                 Observation::Read(Input::ClassLookup(_), digest) if *digest != br_index::ABSENT => false,
                 Observation::Read(..) => caller.jdk && !in_scope(|scope| matches!(scope, Scope::Bundle(_))),
                 _ => false,

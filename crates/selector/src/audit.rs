@@ -23,11 +23,17 @@ pub struct Finding {
 pub struct Audit {
     index: TaskIndex,
     project: Project,
+    /// The ids and facts that earlier tests have shown to be no matter of chance.
+    confirmed: (RoaringBitmap, RoaringBitmap),
 }
 
 impl Audit {
     pub fn of(project: &Project, task: &str) -> Result<Self> {
-        Ok(Self { index: Store::of_task(project, task)?.load()?, project: project.clone() })
+        Ok(Self {
+            index: Store::of_task(project, task)?.load()?,
+            project: project.clone(),
+            confirmed: Default::default(),
+        })
     }
 
     /// The ids of up to `count` passing tests, the same ones for the same seed.
@@ -83,11 +89,13 @@ impl Audit {
             );
             let (ids, facts) = missing
                 .insert(missing.clone().map_or((ids.clone(), facts.clone()), |seen| (seen.0 & ids, seen.1 & facts)));
-            if ids.is_empty() && facts.is_empty() {
+            if ids.is_subset(&self.confirmed.0) && facts.is_subset(&self.confirmed.1) {
                 break;
             }
         }
         let (ids, facts) = missing.unwrap_or_default();
+        self.confirmed.0 |= &ids;
+        self.confirmed.1 |= &facts;
         Ok(Finding { test: name.to_string(), holes: Some(self.describe(ids, facts)) })
     }
 

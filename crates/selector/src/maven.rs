@@ -68,8 +68,6 @@ const INERT: [&str; 39] = [
     "trimStackTrace",
     "useFile",
 ];
-/// The JDK reads such properties before any hook is in place, or once for all tests, so they count as flags.
-const JDK_PROPERTIES: [&str; 8] = ["java.", "javax.", "jdk.", "sun.", "com.sun.", "user.", "file.", "line."];
 pub const RUN_PROPERTY: &str = "br-select.run";
 pub const EXTENSION_PROPERTY: &str = "maven.ext.class.path";
 
@@ -190,7 +188,7 @@ impl Execution {
             flags.number(content(&file));
         }
         for (key, value) in &world.context.properties {
-            if JDK_PROPERTIES.iter().any(|prefix| key.starts_with(prefix)) {
+            if br_index::jdk::reads_property(key) {
                 flags.bytes(key).number(*value);
             } else if key.starts_with("junit.") || key.starts_with("testng.") {
                 filters.bytes(key).number(*value);

@@ -8,6 +8,8 @@ use br_shim::PLATFORM_BRIDGE;
 use std::sync::atomic::Ordering;
 
 const CONTEXT_CACHE: &[&str] = &["org/springframework/test/context/cache/DefaultCacheAwareContextLoaderDelegate"];
+const SUITE: &[&str] = &["org/junit/platform/suite/engine/SuiteTestDescriptor"];
+const RUNNER_BUILDER: &[&str] = &["org/junit/runners/model/RunnerBuilder"];
 const LOAD_CONTEXT: &[&str] = &["loadContextInternal", "loadContextInAotMode"];
 
 pub(super) const ROWS: &[Row] = &[
@@ -20,6 +22,10 @@ pub(super) const ROWS: &[Row] = &[
     ),
     // A test's instance is built and injected before the platform says that the test has started.
     Row::entry(&["org/junit/platform/engine/support/hierarchical/NodeTestTask"], &["execute()"], [Null, Null], prepare),
+    Row::entry(SUITE, &["discover"], [Slot(0), Null], |call| discovery(call, suite_class(call), true)),
+    Row::exit(SUITE, &["discover"], [Slot(0), Null], |call| discovery(call, suite_class(call), false)),
+    Row::entry(RUNNER_BUILDER, &["safeRunnerForClass"], [Slot(1), Null], |call| discovery(call, call.first, true)),
+    Row::exit(RUNNER_BUILDER, &["safeRunnerForClass"], [Slot(1), Null], |call| discovery(call, call.first, false)),
     Row::entry(CONTEXT_CACHE, &["loadContext"], [Slot(1), Null], |call| {
         call.agent.recorder.observe(Observation::Used(context(call)?), Default::default());
         None
@@ -50,6 +56,16 @@ fn launcher<'e>(call: &Call<'e>) -> Option<Object<'e>> {
 fn prepare<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     let is_nested = call.agent.run.lock().is_nested();
     if is_nested { None } else { boundary(call, Event::Preparing { thread: thread() }) }
+}
+
+fn suite_class<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    call.env.field(call.first?, c"suiteClass", c"Ljava/lang/Class;")
+}
+
+fn discovery<'e>(call: &Call<'e>, class: Option<Object>, entering: bool) -> Option<Object<'e>> {
+    let scope = Scope::Discovery(br_classfile::digest(call.agent.jvmti.class_name(class?)?.as_bytes()));
+    let thread = thread();
+    boundary(call, if entering { Event::ScopeEntered { thread, scope } } else { Event::ScopeLeft { thread, scope } })
 }
 
 fn context(call: &Call) -> Option<Scope> {

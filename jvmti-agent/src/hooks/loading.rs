@@ -63,6 +63,11 @@ fn class_name(call: &Call) -> Option<String> {
 
 fn look_up<'e>(call: &Call<'e>, counts: fn(&Call, &Stack) -> bool, when: Recorded) -> Option<Object<'e>> {
     let (name, stack) = (class_name(call)?, call.stack(Depth::Nearest).filter(|stack| counts(call, stack))?);
+    // The framework finding its own annotations says nothing that their probes do not.
+    let is_own = stack.caller.framework && (crate::stack::is_framework(&name) || name.starts_with("org/apiguardian/"));
+    if is_own && matches!(when, Recorded::IfPresent) {
+        return None;
+    }
     call.agent.recorder.look_up(Input::ClassLookup(name.into()), stack.caller, when);
     None
 }

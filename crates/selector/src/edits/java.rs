@@ -156,3 +156,65 @@ pub fn package(text: &str) -> Option<String> {
     let name = tokens[start + 1..].iter().take_while(|token| token.text != ";" && token.line == tokens[start].line);
     Some(name.filter(|token| token.text != "`").map(|token| token.text.replace('.', "/")).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    const SOURCE: &str = "package a.b;
+class Price {
+    static final int LIMIT = 10;
+    int rate = 2;
+    int of(int n) throws Exception {
+        return n * rate; // \"}\"
+    }
+    String name() { return \"{\"; }
+    enum Kind { A(1) { int tax() { return 3; } } }
+}";
+
+    fn after(old: &str, new: &str) -> Extent {
+        compare(SOURCE, &SOURCE.replace(old, new))
+    }
+
+    #[test]
+    fn an_edit_reaches_as_far_as_its_place() {
+        assert_eq!(after("// \"}\"", "/* } */"), Extent::Nothing);
+        assert_eq!(after("\n", "\r\n"), Extent::Nothing);
+        assert_eq!(after("n * rate", "n + rate"), Extent::Bodies(vec![5..=7]));
+        assert_eq!(after("\"{\"", "\"{ \""), Extent::Bodies(vec![8..=8]));
+        assert_eq!(after("return 3", "return 4"), Extent::Bodies(vec![9..=9]));
+        assert_eq!(after("rate = 2", "rate = 3"), Extent::Classes);
+        assert_eq!(after("int tax() { return 3; }", ""), Extent::Classes);
+        assert_eq!(after("LIMIT = 10", "LIMIT = 11"), Extent::Everything);
+    }
+
+    #[test]
+    fn a_space_between_operators_counts() {
+        assert_eq!(
+            compare("class A { int f() { return a - -b; } }", "class A { int f() { return a --b; } }"),
+            Extent::Bodies(vec![1..=1])
+        );
+    }
+
+    #[test]
+    fn the_package_is_found_in_java_and_kotlin() {
+        assert_eq!(package(&format!("\u{feff}// package x;\n{SOURCE}")).as_deref(), Some("a/b"));
+        assert_eq!(package("@file:JvmName(\"X\")\npackage a.`in`\nimport c").as_deref(), Some("a/in"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_text_equals_itself(text in r#"[a-c=é(){};"'\\/*\r\n ]{0,60}"#) {
+            prop_assert_eq!(compare(&text, &text), Extent::Nothing);
+        }
+
+        #[test]
+        fn a_new_word_outside_comments_is_never_nothing(at in 0..SOURCE.find("//").unwrap()) {
+            prop_assert_ne!(compare(SOURCE, &format!("{} x {}", &SOURCE[..at], &SOURCE[at..])), Extent::Nothing);
+        }
+    }
+}

@@ -19,8 +19,8 @@ final class Reflect {
         return result;
     }
 
-    static Object callWith(Object target, String name, Object argument) throws ReflectiveOperationException {
-        return method(target, name, 1).invoke(target, argument);
+    static Object callWith(Object target, String name, Object... arguments) throws ReflectiveOperationException {
+        return method(target, name, arguments.length).invoke(target, arguments);
     }
 
     private static Method method(Object target, String name, int arity) throws NoSuchMethodException {

@@ -1,6 +1,7 @@
 package brselect.maven;
 
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import javax.inject.Named;
@@ -24,8 +25,9 @@ public final class TestListener implements MojoExecutionListener {
             if (tests == null || tests.isSkipped()) {
                 return;
             }
+            List<String> description = tests.describe();
             Selector selector = new Selector(run);
-            Map<String, String> answer = selector.ask(tests.describe());
+            Map<String, String> answer = selector.ask(description);
             // An audit has the tests run several times before Maven runs them.
             while (answer.containsKey("again")) {
                 tests.apply(answer);

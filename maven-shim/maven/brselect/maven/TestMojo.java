@@ -41,7 +41,7 @@ final class TestMojo {
         add("userProperty", Reflect.call(event, "getSession", "getUserProperties"));
         add("projectProperty", Reflect.call(event, "getProject", "getModel", "getProperties"));
         add("classPath", classPath());
-        Object toolchain = Reflect.call(mojo, "getToolchain");
+        Object toolchain = toolchain();
         add("java", toolchain == null ? System.getProperty("java.home") : Reflect.callWith(toolchain, "findTool", "java"));
         for (Field field : Reflect.fields(mojo).values()) {
             Object value = field.get(mojo);
@@ -58,6 +58,11 @@ final class TestMojo {
         }
         if (answer.containsKey("excludes")) {
             Reflect.callWith(mojo, "setExcludes", new ArrayList<>(Arrays.asList(answer.get("excludes").split("\n"))));
+            // Surefire keeps the patterns that it parsed for an earlier execution.
+            Field parsed = Reflect.fields(mojo).get("includedExcludedTests");
+            if (parsed != null) {
+                parsed.set(mojo, null);
+            }
         }
         if (answer.containsKey("variable")) {
             String[] pair = answer.get("variable").split("=", 2);
@@ -77,6 +82,15 @@ final class TestMojo {
             // The selector learns of failures from the agent, and reports them.
             return;
         }
+    }
+
+    private Object toolchain() throws ReflectiveOperationException {
+        if (Reflect.fields(mojo).containsKey("jdkToolchain")) {
+            return Reflect.call(mojo, "getToolchain");
+        }
+        // Before 3.0.0-M5, Surefire only uses the toolchain that the build has chosen.
+        Object manager = Reflect.call(mojo, "getToolchainManager");
+        return Reflect.callWith(manager, "getToolchainFromBuildContext", "jdk", Reflect.call(event, "getSession"));
     }
 
     private Object classPath() throws ReflectiveOperationException {
