@@ -12,8 +12,8 @@ pub struct Tracked {
     pub id: u32,
     /// For a project class, each method's name, descriptor and first probe.
     pub methods: Option<Vec<(Name, Name, u32)>>,
-    /// Whether its code asks a class loader for classes, as opposed to the JVM asking on its behalf.
-    pub loads_by_name: bool,
+    /// The methods that ask a class loader for classes, as opposed to the JVM asking on their behalf.
+    pub loading_methods: Vec<Name>,
 }
 
 #[derive(Default)]
@@ -35,9 +35,9 @@ impl Classes {
     }
 
     pub fn register(&self, class: &ClassFile, key: (u32, Digest), id: u32, methods: Option<Vec<(Name, Name, u32)>>) {
-        let loads_by_name = class.pool.has_text(b"loadClass");
+        let loading_methods = class.methods_calling("loadClass").map(|method| Name::from(&*method.name)).collect();
         let mut registry = self.0.lock();
-        registry.by_id.insert(id, Arc::new(Tracked { id, methods, loads_by_name }));
+        registry.by_id.insert(id, Arc::new(Tracked { id, methods, loading_methods }));
         registry.by_content.insert(key, id);
         registry.loading.insert(class.name.to_string(), id);
     }

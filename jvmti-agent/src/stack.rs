@@ -24,6 +24,17 @@ const FRAMEWORKS: [&str; 3] = ["org/junit/", "junit/", "org/testng/"];
 /// Code that reads a class file only for its header, signatures and annotations.
 const SCANNERS: [&str; 3] =
     ["org/springframework/core/type/classreading/", "org/hibernate/boot/archive/", "org/jboss/jandex/"];
+/// Code that manages log files. It looks at them only to go on writing them.
+const APPENDERS: [&str; 8] = [
+    "ch/qos/logback/core/FileAppender",
+    "ch/qos/logback/core/recovery/",
+    "ch/qos/logback/core/rolling/",
+    "java/util/logging/FileHandler",
+    "org/apache/log4j/DailyRollingFileAppender",
+    "org/apache/log4j/FileAppender",
+    "org/apache/log4j/RollingFileAppender",
+    "org/apache/logging/log4j/core/appender/",
+];
 const JDK: [&str; 7] = ["java/", "javax/", "jdk/", "sun/", "com/sun/", "org/w3c/", "org/xml/"];
 const LOADERS: [&str; 6] = [
     "jdk/internal/loader/",
@@ -52,7 +63,8 @@ const PASSING: [&str; 16] = [
     "com/sun/org/apache/",
     "com/sun/tools/javac/",
 ];
-const KEEPING: [&str; 6] = [
+const KEEPING: [&str; 7] = [
+    "sun/reflect/generics/",
     "java/io/ObjectStreamClass",
     "java/lang/reflect/Proxy",
     "sun/reflect/annotation/",
@@ -96,6 +108,7 @@ enum Role {
 pub struct Frame {
     role: Role,
     loads_by_name: bool,
+    is_appender: bool,
     /// The probe that stands for entering the method.
     pub probe: Option<u32>,
 }
@@ -113,6 +126,7 @@ pub struct Stack {
     pub jar_url: bool,
     pub file_url: bool,
     pub scanner: bool,
+    pub appender: bool,
     /// The nearest code outside the JDK is Spring's.
     pub spring: bool,
     /// The nearest code outside the JDK calls class loaders itself.
@@ -132,7 +146,7 @@ impl Frames {
         if let Some(known) = self.0.read().get(&method) {
             return known.clone();
         }
-        let unknown = Frame { role: Role::Passing, loads_by_name: false, probe: None };
+        let unknown = Frame { role: Role::Passing, loads_by_name: false, is_appender: false, probe: None };
         let frame = describe(agent, env, method).unwrap_or(unknown);
         self.0.write().insert(method, frame.clone());
         frame
@@ -148,6 +162,8 @@ fn describe(agent: &Agent, env: Env, method: MethodId) -> Option<Frame> {
         Some(methods) => Some(methods.iter().find(|known| *known.0 == name && *known.1 == descriptor)?.2),
         None => Some(tracked.id),
     });
+    let loads_by_name =
+        tracked.as_ref().is_some_and(|tracked| tracked.loading_methods.iter().any(|method| **method == name));
     let is = |prefixes: &[&str]| starts_with_any(class, prefixes);
     let role = match &tracked {
         Some(project) if project.methods.is_some() => Role::Project(project.id, name.into()),
@@ -162,7 +178,7 @@ fn describe(agent: &Agent, env: Env, method: MethodId) -> Option<Frame> {
         None if is(&JDK) && (name == "<clinit>" || is(&KEEPING) || !is(&PASSING)) => Role::Keeping,
         None => Role::Passing,
     };
-    Some(Frame { role, loads_by_name: tracked.is_some_and(|tracked| tracked.loads_by_name), probe })
+    Some(Frame { role, loads_by_name, is_appender: is(&APPENDERS), probe })
 }
 
 /// `None` when a runner is the caller.
@@ -176,6 +192,7 @@ pub fn current(agent: &Agent, env: Env, depth: Depth) -> Option<Stack> {
         let frame = agent.frames.get(agent, env, method);
         let in_jdk = stack.caller.libraries.is_empty();
         stack.loads_by_name |= in_jdk && frame.loads_by_name;
+        stack.appender |= frame.is_appender;
         match frame.role {
             Role::Runner => return None,
             Role::Framework => {

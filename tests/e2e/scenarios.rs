@@ -24,6 +24,7 @@ scenarios!(
     loaders,
     libraries,
     frameworks,
+    boot,
     mocks,
     named_module
 );

@@ -76,6 +76,18 @@ impl<'a> ClassFile<'a> {
         Ok(Self { bytes, pool, access, name, supertypes, fields, methods, attributes })
     }
 
+    /// The methods that call a virtual method with this name.
+    pub fn methods_calling<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'s MemberInfo<'a>> {
+        let calls = move |code: Code| {
+            let sites =
+                (0..code.instructions.len()).filter(|&at| code.instructions[at].opcode == crate::opcode::INVOKEVIRTUAL);
+            let mut callees = sites.filter_map(|at| self.pool.reference(code.operands(at).u16().ok()?).ok());
+            callees.any(|callee| callee.name == name)
+        };
+        let candidates = if self.pool.has_text(name.as_bytes()) { &self.methods[..] } else { &[] };
+        candidates.iter().filter(move |method| self.code(method).ok().flatten().is_some_and(calls))
+    }
+
     /// The method's code, unless it is abstract or native.
     pub fn code(&self, method: &MemberInfo<'a>) -> Result<Option<Code<'a>>> {
         let Some(attribute) = find(&method.attributes, b"Code") else { return Ok(None) };

@@ -114,7 +114,7 @@ impl<'a> Pool<'a> {
         self.indexes(|tag| tag == tag::FIELD).filter_map(move |index| owner(index).ok())
     }
 
-    pub fn has_text(&self, text: &[u8]) -> bool {
+    pub(crate) fn has_text(&self, text: &[u8]) -> bool {
         self.entries.contains(&(tag::UTF8, text))
     }
 }

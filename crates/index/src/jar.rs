@@ -53,6 +53,13 @@ impl Jar {
         })
     }
 
+    /// Covers every entry's name and content, in any order.
+    pub fn digest_of_all(&self) -> Digest {
+        let digests =
+            self.entries.iter().map(|(name, entry)| Digester::default().bytes(&**name).number(entry.digest).finish());
+        digests.fold(Digester::default().finish(), Digest::wrapping_add)
+    }
+
     fn versioned(&self, release: u16, name: &str) -> Option<&Entry> {
         self.entries.get(&*format!("{VERSIONS}{release}/{name}"))
     }

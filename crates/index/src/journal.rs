@@ -117,6 +117,8 @@ pub enum Scope {
     Bundle(Digest),
     /// The search for the tests of one suite or JUnit 4 class, by the digest of its name. No other class inherits it.
     Discovery(Digest),
+    /// A singleton that Spring makes on demand, by the digest of its factory's identity and its name.
+    Bean(Digest),
 }
 
 #[derive(Serialize, Deserialize, Debug, Clone, PartialEq, Eq, Hash)]

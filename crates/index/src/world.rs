@@ -1,7 +1,7 @@
 //! Measures inputs. The agent and the selector share this code, so equal states give equal digests.
 
 use crate::outline::{self, combine};
-use crate::{ClassPath, Context, Digest, FileView, Input, Project, Setting, jdk};
+use crate::{ClassPath, Context, Digest, FileView, Input, Jar, Project, Setting, jdk};
 use br_classfile::{Class, Digester};
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -128,6 +128,10 @@ pub(crate) fn measure_file(path: &Path, view: FileView) -> Digest {
         _ if !metadata.is_file() => Ok(PRESENT),
         FileView::Kind | FileView::Listing => Ok(PRESENT),
         FileView::Size => Ok(PRESENT + 1 + metadata.len()),
+        // A jar that is built again has new time stamps and the same entries.
+        FileView::Content if path.extension().is_some_and(|extension| extension == "jar") => {
+            Jar::open(path).map_or_else(|| content(path), |jar| Ok(jar.digest_of_all()))
+        }
         FileView::Content => content(path),
         FileView::ClassOutline => std::fs::read(path).map(|bytes| outline_of(&bytes)),
     };

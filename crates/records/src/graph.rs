@@ -30,6 +30,8 @@ pub enum Access {
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Key {
     Note(Observation, Caller),
+    /// A note's fact, without what the note leads to.
+    FactOf(Item),
     /// All that a test, a container or a scope depended on, by its position in the timeline.
     Window(usize),
     /// The caller used a file, property or server that this window left.

@@ -31,17 +31,16 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) {
         let Some(Key::Note(Observation::Read(..) | Observation::Met(_), caller)) = graph.key(noted.item) else {
             continue;
         };
-        // A project class that a library found is a dependency of those who go on to use it, not of all the library's users.
-        if matches!(graph.key(noted.item), Some(Key::Note(Observation::Read(Input::ClassLookup(name), _), _)) if program.named(name).is_some())
-        {
-            continue;
-        }
+        // That a class exists is the library's to remember. Its code counts only for those who go on to use it.
+        let is_look_up =
+            matches!(graph.key(noted.item), Some(Key::Note(Observation::Read(Input::ClassLookup(_), _), _)));
         let classes = caller.libraries.iter().filter_map(|id| program.libraries.get(id));
         // What Spring reads for a context it keeps in that context, whose scope has it already.
         let keepers = classes.filter(|class| !(noted.in_context && class.name.starts_with("org/springframework/")));
         for library in keepers.map(|class| class.library).collect::<Vec<_>>() {
             let state = graph.item(Key::LibraryState(library));
-            graph.link(state, noted.item, noted.time);
+            let kept = if is_look_up { graph.item(Key::FactOf(noted.item)) } else { noted.item };
+            graph.link(state, kept, noted.time);
         }
     }
 }

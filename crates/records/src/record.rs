@@ -1,48 +1,24 @@
 //! Collects all that each test's window reaches in the graph, and writes it in the index's terms.
 
+mod declaration;
+mod producers;
+mod reach;
+
 use crate::graph::{Graph, Item, Key};
 use crate::inventory::Sighting;
 use crate::merge::{self, Fresh};
 use crate::program::Program;
 use crate::state::Writers;
-use crate::timeline::{NodeRun, ROOT, Timeline, test_hierarchy};
+use crate::timeline::{NodeRun, ROOT, Timeline};
 use br_classfile::Name;
 use br_index::journal::{NodeState, Observation, Status};
-use br_index::{ClassVersion, Facet, Fact, Outcome, Peer, Record, TaskIndex, TestName, outline};
+use br_index::{ClassVersion, Facet, Fact, Outcome, Record, TaskIndex, TestName, outline};
 use rayon::prelude::*;
+use reach::Reach;
 use roaring::RoaringBitmap;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeSet;
+use rustc_hash::FxHashMap;
 
-/// The engines whose test ids survive edits, and whose tests can be dropped one by one.
-const ENGINES: [&str; 3] = ["junit-jupiter", "junit-vintage", "junit-platform-suite"];
 const ALWAYS_TAG: &str = "br-select-always";
-/// How many producers from other classes a record names.
-const MAX_PRODUCERS: usize = 50;
-
-/// The items that a window reaches.
-#[derive(Clone)]
-struct Reach {
-    bits: Vec<u64>,
-}
-
-impl Reach {
-    fn contains(&self, item: Item) -> bool {
-        self.bits[item as usize / 64] >> (item % 64) & 1 == 1
-    }
-
-    fn insert(&mut self, item: Item) -> bool {
-        let (word, bit) = (&mut self.bits[item as usize / 64], 1 << (item % 64));
-        std::mem::replace(word, *word | bit) & bit == 0
-    }
-
-    fn items(&self) -> impl Iterator<Item = Item> {
-        (0..).step_by(64).zip(&self.bits).flat_map(|(first, &word)| {
-            let rest = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
-            rest.take_while(|&word| word != 0).map(move |word| first + word.trailing_zeros())
-        })
-    }
-}
 
 struct Recorder<'r> {
     program: &'r Program,
@@ -81,7 +57,7 @@ pub fn write(
         facts: FxHashMap::default(),
     };
     recorder.translate_facts(index);
-    let fresh = recorder.below(ROOT, Reach { bits: vec![0; graph.len().div_ceil(64)] });
+    let fresh = recorder.below(ROOT, Reach::new(graph));
     let mut sighting = Sighting::of(program, &timeline);
     let ran = fresh.iter().map(|(fresh, _)| fresh.id.clone()).collect();
     for (mut fresh, facts) in fresh {
@@ -161,51 +137,13 @@ impl Recorder<'_> {
 
     /// Extends a container's reach by a window's, and records the tests in and below that window.
     fn below(&self, window: usize, mut reach: Reach) -> Vec<(Fresh, Vec<Fact>)> {
-        self.extend(&mut reach, window);
+        reach.extend(self.timeline, self.graph, window);
         match (self.children.get(&window), self.by_window.get(&window)) {
             (Some(children), _) => {
                 children.par_iter().flat_map(|child| self.below(child.window, reach.clone())).collect()
             }
             (None, Some(run)) if run.node.parent.is_some() => Vec::from_iter(self.record(run, &reach)),
             _ => vec![],
-        }
-    }
-
-    fn extend(&self, reach: &mut Reach, window: usize) {
-        let (windows, own) = (&self.timeline.windows, &self.timeline.windows[window]);
-        let mut pending = vec![];
-        let mut opened = FxHashSet::default();
-        let mut open = |window: usize, reach: &mut Reach, pending: &mut Vec<Item>| {
-            for window in self.timeline.lineage(window).take_while(|&window| opened.insert(window)) {
-                let key = self.graph.find(&Key::Window(window));
-                pending.extend(windows[window].all.iter().chain(key).filter(|&item| reach.insert(item)));
-            }
-        };
-        open(window, reach, &mut pending);
-        let accesses =
-            self.graph.find(&Key::Window(window)).into_iter().flat_map(|item| self.graph.successors(item, own.end));
-        let mut last_resorts = accesses.filter_map(|access| self.graph.last_resorts.get(&access));
-        let mut last_resort = |reach: &mut Reach| {
-            let is_needed = |(makers, item): &&(Vec<u32>, Item)| {
-                !makers.iter().any(|&probe| reach.contains(probe)) && reach.insert(*item)
-            };
-            last_resorts.find(is_needed).map(|(_, item)| *item)
-        };
-        while let Some(item) = pending.pop().or_else(|| last_resort(reach)) {
-            if let Some(&Key::Window(other)) = self.graph.key(item) {
-                open(other, reach, &mut pending);
-            }
-            for next in self.graph.successors(item, own.end) {
-                let is_open = |reach: &Reach| match self.graph.key(next) {
-                    Some(Key::Unless { probe, .. }) => !own.own.contains(*probe),
-                    Some(Key::Both(first, second)) => reach.contains(*first) && reach.contains(*second),
-                    _ => true,
-                };
-                if !reach.contains(next) && is_open(reach) {
-                    reach.insert(next);
-                    pending.push(next);
-                }
-            }
         }
     }
 
@@ -236,7 +174,10 @@ impl Recorder<'_> {
             match self.id(item) {
                 Some(id) if ran.contains(item) => executed.push(id),
                 Some(id) => inherited.push(id),
-                None => facts.extend(self.facts.get(&item).into_iter().flatten().copied()),
+                None => {
+                    let note = if let Some(Key::FactOf(note)) = self.graph.key(item) { note } else { &item };
+                    facts.extend(self.facts.get(note).into_iter().flatten().copied());
+                }
             }
         }
         let declared = self.declaration(run, &name, reach);
@@ -275,98 +216,5 @@ impl Recorder<'_> {
         };
         let tagged_always = run.node.tags.iter().any(|tag| tag == ALWAYS_TAG);
         Some((Fresh { id: run.node.id.clone(), name, record, tagged_always, is_flaky: run.passed_on_rerun }, declared))
-    }
-
-    /// What the framework read to decide how to run the test, in place of its actual reflection, which sees every
-    /// sibling.
-    fn declaration(&self, run: &NodeRun, name: &TestName, reach: &Reach) -> Vec<Fact> {
-        let lineage =
-            self.timeline.lineage(run.window).filter_map(|window| self.by_window.get(&window)?.node.class.as_ref());
-        let mut classes: Vec<_> = lineage.flat_map(|class| test_hierarchy(self.program, class)).collect();
-        let mut facets = vec![Facet::Fixture, Facet::Named(name.method.clone())];
-        if self
-            .program
-            .hierarchy(&name.class)
-            .iter()
-            .all(|above| above.class.methods.iter().all(|m| m.name != name.method))
-        {
-            // The class runs whole, so any method or nested class may be one more test.
-            facets = vec![Facet::Fixture, Facet::Methods, Facet::Type];
-            let used = reach.items().filter_map(|item| self.program.with_id(item));
-            classes.extend(used.filter(|loaded| outline::top_level(&loaded.class.name) == &*name.unit));
-        }
-        let (mut facts, mut annotations) = (BTreeSet::new(), vec![]);
-        for loaded in classes {
-            facts.extend(
-                facets.iter().filter_map(|facet| Some(Fact::Reflected(self.id(loaded.journal.id)?, facet.clone()))),
-            );
-            let methods =
-                loaded.class.methods.iter().filter(|method| method.name == name.method || !outline::is_test(method));
-            let metadata =
-                methods.map(|method| &method.metadata).chain(loaded.class.fields.iter().map(|field| &field.metadata));
-            annotations.extend(metadata.chain([&loaded.class.metadata]).flat_map(|metadata| &metadata.annotations));
-        }
-        while let Some(annotation) = annotations.pop() {
-            let Some(loaded) = self.program.named(&annotation.class) else { continue };
-            let Some(id) = self.id(loaded.journal.id) else { continue };
-            if facts.insert(Fact::Reflected(id, Facet::Type)) | facts.insert(Fact::Reflected(id, Facet::Methods)) {
-                annotations.extend(&loaded.class.metadata.annotations);
-            }
-        }
-        let engines = run.node.id.split("[engine:").skip(1).filter_map(|rest| rest.split(']').next());
-        facts.extend(
-            engines.filter(|engine| !ENGINES.contains(engine)).map(|engine| Fact::Unseen(Peer::Engine(engine.into()))),
-        );
-        facts.into_iter().collect()
-    }
-
-    fn is_ordered(&self, class: &Name) -> bool {
-        let mut annotations = test_hierarchy(self.program, class).flat_map(|loaded| {
-            loaded
-                .class
-                .methods
-                .iter()
-                .map(|method| &method.metadata)
-                .chain([&loaded.class.metadata])
-                .flat_map(|m| &m.annotations)
-        });
-        annotations.any(|annotation| {
-            ["/TestMethodOrder", "/TestClassOrder", "/FixMethodOrder", "/api/Order"]
-                .iter()
-                .any(|end| annotation.class.ends_with(end))
-        })
-    }
-
-    /// The earlier tests that stored to a field, file or property that this one read. Those of its own class come first.
-    fn producers(
-        &self,
-        run: &NodeRun,
-        reach: &Reach,
-        writers: &FxHashMap<Item, Vec<usize>>,
-        of_any_class: bool,
-    ) -> Vec<String> {
-        let left = reach.items().filter(|_| !std::ptr::eq(writers, &self.writers.switching)).filter_map(|item| {
-            match self.graph.key(item) {
-                Some(Key::Window(window)) => Some(window),
-                _ => None,
-            }
-        });
-        let windows: BTreeSet<&usize> = writers
-            .iter()
-            .filter(|(item, _)| reach.contains(**item))
-            .flat_map(|(_, windows)| windows)
-            .chain(left)
-            .collect();
-        let start = |run: &NodeRun| self.timeline.windows[run.window].start;
-        let is_test = |other: &&NodeRun| !self.children.contains_key(&other.window);
-        let tests = windows.into_iter().filter_map(|window| self.by_window.get(window).copied()).filter(is_test);
-        let mut earlier: Vec<&NodeRun> = tests.filter(|other| start(other) < start(run)).collect();
-        let unit = test_name(self.timeline, run).unit;
-        earlier.sort_by_cached_key(|other| {
-            (test_name(self.timeline, other).unit != unit, std::cmp::Reverse(start(other)))
-        });
-        let own = earlier.iter().take_while(|other| test_name(self.timeline, other).unit == unit).count();
-        let count = if of_any_class { own.max(MAX_PRODUCERS) } else { own };
-        earlier.into_iter().take(count).map(|other| other.node.id.clone()).collect()
     }
 }

@@ -118,6 +118,9 @@ impl Access {
     }
 
     fn read(&self, call: &Call, view: FileView) {
+        if self.stack.appender {
+            return;
+        }
         let files = &call.agent.hooks.files;
         let is_class = self.path.extension().is_some_and(|extension| extension == "class");
         let view = match view {

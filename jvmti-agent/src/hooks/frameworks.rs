@@ -10,6 +10,8 @@ use std::sync::atomic::Ordering;
 const CONTEXT_CACHE: &[&str] = &["org/springframework/test/context/cache/DefaultCacheAwareContextLoaderDelegate"];
 const SUITE: &[&str] = &["org/junit/platform/suite/engine/SuiteTestDescriptor"];
 const RUNNER_BUILDER: &[&str] = &["org/junit/runners/model/RunnerBuilder"];
+const SINGLETONS: &[&str] = &["org/springframework/beans/factory/support/DefaultSingletonBeanRegistry"];
+const MAKE_SINGLETON: &[&str] = &["getSingleton(Ljava/lang/String;Lorg/springframework/beans/factory/ObjectFactory;"];
 const LOAD_CONTEXT: &[&str] = &["loadContextInternal", "loadContextInAotMode"];
 
 pub(super) const ROWS: &[Row] = &[
@@ -26,6 +28,16 @@ pub(super) const ROWS: &[Row] = &[
     Row::exit(SUITE, &["discover"], [Slot(0), Null], |call| discovery(call, suite_class(call), false)),
     Row::entry(RUNNER_BUILDER, &["safeRunnerForClass"], [Slot(1), Null], |call| discovery(call, call.first, true)),
     Row::exit(RUNNER_BUILDER, &["safeRunnerForClass"], [Slot(1), Null], |call| discovery(call, call.first, false)),
+    Row::entry(SINGLETONS, &["getSingleton(Ljava/lang/String;Z"], [Slot(0), Slot(1)], |call| {
+        call.agent.recorder.observe(Observation::Used(bean(call)?), Default::default());
+        None
+    }),
+    Row::entry(SINGLETONS, MAKE_SINGLETON, [Slot(0), Slot(1)], |call| {
+        boundary(call, Event::ScopeEntered { thread: thread(), scope: bean(call)? })
+    }),
+    Row::exit(SINGLETONS, MAKE_SINGLETON, [Slot(0), Slot(1)], |call| {
+        boundary(call, Event::ScopeLeft { thread: thread(), scope: bean(call)? })
+    }),
     Row::entry(CONTEXT_CACHE, &["loadContext"], [Slot(1), Null], |call| {
         call.agent.recorder.observe(Observation::Used(context(call)?), Default::default());
         None
@@ -66,6 +78,13 @@ fn discovery<'e>(call: &Call<'e>, class: Option<Object>, entering: bool) -> Opti
     let scope = Scope::Discovery(br_classfile::digest(call.agent.jvmti.class_name(class?)?.as_bytes()));
     let thread = thread();
     boundary(call, if entering { Event::ScopeEntered { thread, scope } } else { Event::ScopeLeft { thread, scope } })
+}
+
+fn bean(call: &Call) -> Option<Scope> {
+    let factory = call.env.call_int(call.first?, c"hashCode")?;
+    Some(Scope::Bean(
+        br_classfile::Digester::default().number(factory as u64).bytes(call.string(call.second)?).finish(),
+    ))
 }
 
 fn context(call: &Call) -> Option<Scope> {

@@ -58,14 +58,22 @@ pub(super) const ROWS: &[Row] = &[
 fn class_name(call: &Call) -> Option<String> {
     let name = call.string(call.first)?.replace('.', "/");
     let name = br_classfile::descriptor::class(&name).filter(|_| name.starts_with('[')).unwrap_or(&name);
-    (!JDK_ONLY.iter().any(|prefix| name.starts_with(prefix))).then(|| name.into())
+    (!JDK_ONLY.iter().any(|prefix| name.starts_with(prefix)) && !is_generated(name)).then(|| name.into())
+}
+
+/// Such classes are in no file, and their names change from run to run.
+fn is_generated(name: &str) -> bool {
+    ["$Proxy", "CGLIB$$", "$MockitoMock$", "$ByteBuddy$", "$$Lambda", "$HibernateProxy"].iter().any(|mark| {
+        name.split_once(mark)
+            .is_some_and(|(_, rest)| *mark != "$Proxy" || rest.starts_with(|c: char| c.is_ascii_digit()))
+    })
 }
 
 fn look_up<'e>(call: &Call<'e>, counts: fn(&Call, &Stack) -> bool, when: Recorded) -> Option<Object<'e>> {
     let (name, stack) = (class_name(call)?, call.stack(Depth::Nearest).filter(|stack| counts(call, stack))?);
-    // The framework finding its own annotations says nothing that their probes do not.
-    let is_own = stack.caller.framework && (crate::stack::is_framework(&name) || name.starts_with("org/apiguardian/"));
-    if is_own && matches!(when, Recorded::IfPresent) {
+    // Reflection resolves the names in a declaration that is recorded itself, and the framework finds its own classes.
+    let is_implied = stack.caller.jdk || (stack.caller.framework && crate::stack::is_framework(&name));
+    if is_implied && matches!(when, Recorded::IfPresent) {
         return None;
     }
     call.agent.recorder.look_up(Input::ClassLookup(name.into()), stack.caller, when);
@@ -94,6 +102,7 @@ fn resource<'e>(call: &Call<'e>, input: fn(String) -> Input) -> Option<Object<'e
 
 fn read<'e>(call: &Call<'e>, name: String, stack: Stack, input: fn(String) -> Input) -> Option<Object<'e>> {
     let input = match name.strip_suffix(".class") {
+        Some(class) if is_generated(class) => return None,
         Some(class) if stack.scanner => Input::ClassOutline(class.into()),
         _ => input(name),
     };

@@ -72,7 +72,8 @@ fn process<'e>(call: &Call<'e>) -> Option<Object<'e>> {
 
 fn native<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     let (library, caller) = (call.text(call.first)?, call.stack(Depth::Project)?.caller);
-    let in_project = Path::new(&library).starts_with(&call.agent.current_session()?.world.project.root);
+    let in_project = Path::new(&library).starts_with(&call.agent.current_session()?.world.project.root)
+        && Path::new(&library).exists();
     // A library's native code comes out of its jar, which is recorded.
     if in_project || (caller.project.is_some() && caller.libraries.is_empty() && !caller.jdk) {
         call.agent.recorder.observe(Observation::Met(Peer::NativeLibrary(file_name(&library))), caller);

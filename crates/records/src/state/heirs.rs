@@ -21,6 +21,14 @@ impl<'h> Heirs<'h> {
         for &(probe, cell) in state.analysis.methods.iter().flat_map(|&method| &state.effects(method).reads) {
             graph.link_key(probe, Key::Cell(cell, Access::Read), ALWAYS);
         }
+        // A library reads its own static state unseen, whenever its class runs.
+        for (id, cell) in (0..).zip(&state.cells) {
+            if let Some(class) = state.analysis.program.library(&cell.class).filter(|class| class.stateful) {
+                for access in [Access::Read, Access::OwnRead] {
+                    graph.link_key(class.id, Key::Cell(id, access), ALWAYS);
+                }
+            }
+        }
         Self { state, contents, items: FxHashMap::default() }
     }
 

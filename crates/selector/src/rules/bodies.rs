@@ -85,7 +85,7 @@ fn differences(old: Recorded, position: usize, new: &Arc<Class>, pair: (usize, u
     let beyond = (0..method.blocks.len() as u32).filter(|block| !entered(block));
     triggers.push(Trigger::new(beyond.map(id), reason(first_line)));
 
-    let edit = EditedBody::new(position, new.clone(), pair, walk);
+    let edit = Arc::new(EditedBody { position, new: new.clone(), numbers: pair, walk });
     triggers.iter_mut().for_each(|trigger| trigger.edit = Some(edit.clone()));
     triggers
 }

@@ -21,7 +21,7 @@ pub struct Trigger {
     pub along_with: Option<u32>,
     pub reason: Reason,
     /// The method as it was and as it is, if this is a change to a body.
-    pub edit: Option<stores::EditedBody>,
+    pub edit: Option<std::sync::Arc<stores::EditedBody>>,
 }
 
 impl Trigger {

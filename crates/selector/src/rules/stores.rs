@@ -15,14 +15,13 @@ use std::sync::Arc;
 /// How many calls deep a new or removed call is searched for stores.
 const HOPS: u32 = 2;
 
-#[derive(Clone)]
-pub struct EditedBody(Arc<(usize, Arc<Class>, (usize, usize), Walk)>);
-
-impl EditedBody {
-    /// The old class's position in the index, the new class, and the method's number in each.
-    pub fn new(position: usize, new: Arc<Class>, methods: (usize, usize), walk: Walk) -> Self {
-        Self(Arc::new((position, new, methods, walk)))
-    }
+pub struct EditedBody {
+    /// The old class's position in the index.
+    pub position: usize,
+    pub new: Arc<Class>,
+    /// The method's number in the old class and in the new.
+    pub numbers: (usize, usize),
+    pub walk: Walk,
 }
 
 /// The state that changed code can write.
@@ -44,7 +43,7 @@ impl<'s, 'c> Stores<'s, 'c> {
     }
 
     pub fn add_edit(&mut self, edit: &EditedBody) {
-        let (position, new, numbers, walk) = &*edit.0;
+        let EditedBody { position, new, numbers, walk } = edit;
         let Some(old) = self.catalog.at(*position).filter(|_| self.edits.insert((*position, *numbers))) else { return };
         let (before, after) = (&old.class.methods[numbers.0], &new.methods[numbers.1]);
         let origin = reason::member(&new.name, &after.name);
