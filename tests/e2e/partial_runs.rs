@@ -72,3 +72,12 @@ fn a_cache_is_inherited_whichever_test_filled_it_last() {
     project.write(TEST, &tests);
     project.run(&["test"]).exits(1).runs(&["b", "c"]);
 }
+
+#[test]
+fn a_failed_discovery_settles_no_class() {
+    let project = Project::new("fixtures/broken_discovery");
+    project.write("sabotage", "");
+    project.run(&["test"]).exits(1);
+    std::fs::remove_file(project.root.join("sabotage")).unwrap();
+    project.run(&["test"]).succeeds().runs(&["plain"]);
+}

@@ -19,12 +19,13 @@ pub(crate) fn profile_folder() -> PathBuf {
     program.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).expect("it is in a folder").into()
 }
 
-/// Cargo builds a binary only for its own package's tests.
+/// Cargo builds a binary only for its own package's tests. With the same targets as `cargo test --workspace`, its
+/// dependencies get the same features and are not built twice.
 fn build() -> PathBuf {
     let folder = profile_folder();
     let profile = folder.file_name().filter(|name| *name != "debug").unwrap_or("dev".as_ref());
     let built = Command::new(env!("CARGO"))
-        .args(["build", "--package", "br-select", "--profile"])
+        .args(["build", "--workspace", "--tests", "--bin", "br-select", "--profile"])
         .arg(profile)
         .arg("--target-dir")
         .arg(folder.parent().expect("a profile's folder is inside the target folder"))

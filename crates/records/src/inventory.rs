@@ -4,7 +4,7 @@ use crate::program::Program;
 use crate::record::test_name;
 use crate::timeline::{NodeRun, Timeline};
 use br_classfile::Name;
-use br_index::journal::NodeState;
+use br_index::journal::{NodeState, Status};
 use br_index::{Context, Digest, Inventory, Outcome, TaskIndex, TestName, outline};
 use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
@@ -57,7 +57,9 @@ impl Sighting {
                 .collect(),
             fault: timeline.fault.clone(),
             has_framework: timeline.has_framework,
-            is_done: timeline.is_done,
+            // An engine that failed may have found only some of its tests.
+            is_done: timeline.is_done
+                && !timeline.nodes.values().any(|run| run.node.parent.is_none() && run.status == Some(Status::Failed)),
             tests: tests().map(|run| (run.node.id.clone(), test_name(timeline, run))).collect(),
             offered: offered.map(|loaded| outline::top_level(&loaded.class.name).into()).collect(),
             partial: partial.map(|loaded| outline::top_level(&loaded.class.name).into()).collect(),
@@ -68,7 +70,10 @@ impl Sighting {
 /// Takes the inventory from all the JVMs of one finished task, or from one JVM that was recorded by hand. `excluded`
 /// are the classes that were kept from those JVMs, whose inventory stands.
 pub fn update_inventory(index: &mut TaskIndex, context: &Context, sightings: &[&Sighting], excluded: &BTreeSet<Name>) {
-    if sightings.iter().any(|jvm| !jvm.is_done || !jvm.has_framework || jvm.fault.is_some()) {
+    // A spare fork is given no class.
+    let sightings: Vec<_> =
+        sightings.iter().filter(|jvm| jvm.is_done || !jvm.offered.is_empty() || !jvm.tests.is_empty()).collect();
+    if sightings.iter().any(|jvm| !jvm.is_done || jvm.fault.is_some()) {
         return;
     }
     let by_hand = context.filters.is_none();

@@ -71,7 +71,8 @@ fn link_class(program: &Program, timeline: &Timeline, graph: &mut Graph, loaded:
                     _ => None,
                 };
                 let caught = method.body.handlers_at(index).filter_map(|handler| handler.catches.as_deref());
-                for &class in caught.chain(made).flat_map(|name| program.ids(name)) {
+                initialise(graph, probe, made.map_or(&[], |name| program.ids(name)));
+                for &class in caught.flat_map(|name| program.ids(name)) {
                     graph.link(probe, class, ALWAYS);
                 }
             }

@@ -61,7 +61,7 @@ pub struct Timeline {
     pub test_classes: FxHashSet<u32>,
     pub loaded_in_discovery: Vec<u32>,
     pub has_framework: bool,
-    /// Whether every run that began came to its end.
+    /// Whether the framework ran something, and came to the end of all that it began.
     pub is_done: bool,
     pub fault: Option<String>,
 }

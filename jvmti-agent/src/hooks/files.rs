@@ -104,8 +104,10 @@ impl Access {
         let project = &session.world.project;
         let path = project.resolve(&project.portable(&std::path::absolute(call.text(file)?).ok()?));
         let is_booter = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"surefirebooter"));
-        let is_system =
-            is_booter || NO_FILES.iter().any(|folder| path.starts_with(folder)) || path.starts_with(&session.java_home);
+        let is_system = is_booter
+            || path.starts_with(br_index::Store::root(project))
+            || NO_FILES.iter().any(|folder| path.starts_with(folder))
+            || path.starts_with(&session.java_home);
         // Look-ups on the class path are recorded by name instead, and before discovery only the runner loads classes.
         let is_look_up = || session.is_on_class_path(&path) || !call.agent.hooks.discovering();
         // A folder that is opened as a resource gives its listing, which its name does not cover.

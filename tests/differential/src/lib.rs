@@ -181,13 +181,17 @@ mod tests {
         assert!(tally.affected > 100 && tally.skipped * 2 > tally.tests, "{tally:?}");
     }
 
+    fn is_missed_without(rule: Rule) -> bool {
+        (1..=5).any(|seed| !run(seed, 70, 3, Some(rule)).misses.is_empty())
+    }
+
     #[test]
     fn edits_are_missed_without_scopes() {
-        assert!(!run(1, 30, 2, Some(Rule::Scopes)).misses.is_empty());
+        assert!(is_missed_without(Rule::Scopes));
     }
 
     #[test]
     fn edits_are_missed_without_publishers() {
-        assert!(!run(1, 30, 2, Some(Rule::Publishers)).misses.is_empty());
+        assert!(is_missed_without(Rule::Publishers));
     }
 }

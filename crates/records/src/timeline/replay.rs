@@ -54,7 +54,7 @@ impl Timeline {
             test_classes: FxHashSet::default(),
             loaded_in_discovery: vec![],
             has_framework: false,
-            is_done: true,
+            is_done: false,
             fault: program.fault.clone(),
         };
         let mut replay = Replay {
