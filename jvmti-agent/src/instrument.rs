@@ -8,6 +8,8 @@ use br_classfile::opcode::*;
 use br_classfile::{ClassFile, Code, Error, Insertion, Place, ProbeLayout, Result, Rewriter, probe_sites};
 use br_shim::RUNTIME;
 
+const TRANSFORMER: &str = "java/lang/instrument/ClassFileTransformer";
+
 pub enum Probing<'c> {
     None,
     Library { id: u32 },
@@ -51,6 +53,12 @@ impl Instrumenter<'_> {
         let method = &self.class.methods[number];
         let (class_id, first_probe, on_disk, sites) = match *probing {
             Probing::None => (None, None, number, None),
+            // Every class that loads passes through a transformer such as Mockito's, which is no use of its library.
+            Probing::Library { .. }
+                if method.name == "transform" && self.class.supertypes.iter().any(|name| name == TRANSFORMER) =>
+            {
+                (None, None, number, None)
+            }
             Probing::Library { id } => (Some(id), Some(id), number, None),
             Probing::Project { id, on_disk, layout } => {
                 let same = |other: &br_classfile::MemberInfo| {

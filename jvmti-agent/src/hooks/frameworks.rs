@@ -28,7 +28,7 @@ pub(super) const ROWS: &[Row] = &[
     Row::exit(SUITE, &["discover"], [Slot(0), Null], |call| discovery(call, suite_class(call), false)),
     Row::entry(RUNNER_BUILDER, &["safeRunnerForClass"], [Slot(1), Null], |call| discovery(call, call.first, true)),
     Row::exit(RUNNER_BUILDER, &["safeRunnerForClass"], [Slot(1), Null], |call| discovery(call, call.first, false)),
-    Row::entry(SINGLETONS, &["getSingleton(Ljava/lang/String;Z"], [Slot(0), Slot(1)], |call| {
+    Row::entry(SINGLETONS, &["getSingleton(Ljava/lang/String;)"], [Slot(0), Slot(1)], |call| {
         call.agent.recorder.observe(Observation::Used(bean(call)?), Default::default());
         None
     }),

@@ -1,6 +1,6 @@
 //! The walk through the graph.
 
-use crate::graph::{Graph, Item, Key};
+use crate::graph::{Access, Graph, Item, Key};
 use crate::timeline::Timeline;
 use rustc_hash::FxHashSet;
 
@@ -43,6 +43,10 @@ impl Reach {
             for next in graph.successors(item, own.end) {
                 let is_open = |reach: &Reach| match graph.key(next) {
                     Some(Key::Unless { probe, .. }) => !own.own.contains(*probe),
+                    // What an inherited window read with its own code, this one did not.
+                    Some(Key::Cell(_, Access::OwnRead)) => {
+                        !matches!(graph.key(item), Some(&Key::Window(other)) if other != window)
+                    }
                     Some(Key::Both(first, second)) => reach.contains(*first) && reach.contains(*second),
                     _ => true,
                 };

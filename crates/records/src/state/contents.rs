@@ -143,5 +143,8 @@ fn declared_types<'s>(state: &State<'s>, cell: CellId) -> Option<Vec<&'s str>> {
     let has_variable =
         text.split([';', '<', '>']).any(|part| part.trim_start_matches(['[', '+', '-']).starts_with(['T', '*']));
     let types: Vec<&str> = descriptor::classes(text).collect();
-    (!has_variable && !types.iter().any(is_open)).then_some(types)
+    // A typed container is taken for the JDK's own. One of the project's shows as an object that its user did not make.
+    let is_container = |name: &&str| field.metadata.signature.is_some() && name.starts_with("java/util/");
+    (!has_variable && !types.iter().any(is_open))
+        .then(|| types.into_iter().filter(|name| !is_container(name)).collect())
 }

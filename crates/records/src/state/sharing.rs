@@ -87,15 +87,7 @@ impl<'s> Sharing<'s> {
         if !search.roots.is_empty() {
             search.settle(&passes, &stores, &made);
         }
-        let publication = |store: &'s Store| {
-            let routes = search.changed_by(store);
-            Publication {
-                store,
-                paths: if routes.is_empty() { CallPaths::default() } else { search.call_paths(store) },
-                routes,
-            }
-        };
-        let stores = stores.into_iter().map(publication).collect();
+        let stores = stores.into_iter().flat_map(|store| search.publications(store)).collect();
         Self { methods, read, borrowed: search.borrowed, stores }
     }
 }
@@ -185,7 +177,25 @@ impl<'s> Search<'s, '_> {
         routes
     }
 
-    fn call_paths(&mut self, store: &'s Store) -> CallPaths {
+    /// One for each root, because each root's objects came by calls of their own.
+    fn publications(&mut self, store: &'s Store) -> Vec<Publication<'s>> {
+        let routes = Vec::from_iter(self.changed_by(store));
+        if routes.is_empty() {
+            return vec![Publication { store, routes: Routes::new(), paths: CallPaths::default() }];
+        }
+        let publication = |routes: &[Route]| Publication {
+            store,
+            routes: routes.iter().copied().collect(),
+            paths: self.call_paths(store, routes[0].root),
+        };
+        routes.chunk_by(|a, b| a.root == b.root).map(publication).collect()
+    }
+
+    fn leads_from(&mut self, root: CellId, method: MethodId, origins: &Origins) -> bool {
+        self.routes(method, origins).iter().any(|route| route.root == root)
+    }
+
+    fn call_paths(&mut self, store: &'s Store, root: CellId) -> CallPaths {
         let mut paths = CallPaths::default();
         let is_borrowed = |cell: CellId| self.borrowed.contains(cell);
         let mut pending =
@@ -195,14 +205,15 @@ impl<'s> Search<'s, '_> {
             let local = origins
                 .iter()
                 .map(|origin| if is_parameter(origin) { Origin { base: Base::Local, ..*origin } } else { *origin });
-            if paths.contains_key(&method) || !self.routes(method, &local.collect()).is_empty() {
+            if paths.contains_key(&method) || self.leads_from(root, method, &local.collect()) {
                 continue;
             }
             let givers = origins.iter().filter_map(|origin| match origin.base {
                 Base::Parameter(number) => self.parameters.get(&(method, number)),
                 _ => None,
             });
-            let givers: Vec<&Pass> = givers.flat_map(|(_, givers)| givers).copied().collect();
+            let mut givers: Vec<&Pass> = givers.flat_map(|(_, givers)| givers).copied().collect();
+            givers.retain(|giver| self.leads_from(root, giver.site.method, &giver.value));
             pending.extend(givers.iter().map(|giver| (giver.site.method, &giver.value)));
             paths.insert(method, givers.iter().map(|giver| giver.site).collect());
         }

@@ -268,6 +268,8 @@ impl<'w> Work<'w> {
             items.extend(libraries);
         }
         items.extend(window.all.range(program.probe_count()..).filter(|&item| match graph.key(item) {
+            // Traffic to a server in this JVM, whose own code shows by its probes.
+            Some(Key::Leftover(_, caller)) if *caller == Default::default() => false,
             Some(Key::Note(_, caller) | Key::Leftover(_, caller)) => match &caller.project {
                 Some((class, name)) => program.with_id(*class).is_some_and(|loaded| {
                     loaded.methods().any(|(id, method)| method.name == *name && self.methods.contains(&id))
