@@ -73,11 +73,9 @@ const KEEPING: [&str; 7] = [
     "java/nio/charset/",
 ];
 
-/// The agent's own native method, which is on top of every stack that it looks at.
-const OWN_FRAMES: usize = 1;
-/// Most callers are found among the first few frames, and a short trace is much cheaper.
-const SHALLOW: usize = 10;
-const DEEP: usize = 1024;
+/// The depths at which the stack is fetched in pieces. The agent's native method comes first.
+/// Most callers are found in the next few frames, and a short trace is much cheaper.
+const PIECES: [usize; 5] = [1, 5, 15, 56, 1024];
 
 fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| name.starts_with(prefix))
@@ -183,12 +181,9 @@ fn describe(agent: &Agent, env: Env, method: MethodId) -> Option<Frame> {
 
 /// `None` when a runner is the caller.
 pub fn current(agent: &Agent, env: Env, depth: Depth) -> Option<Stack> {
-    let shallow = agent.jvmti.stack(OWN_FRAMES, SHALLOW);
-    let deeper = (shallow.len() == SHALLOW).then_some(OWN_FRAMES + SHALLOW);
-    let middle = deeper.into_iter().flat_map(|from| agent.jvmti.stack(from, 3 * SHALLOW));
-    let rest = deeper.into_iter().flat_map(|from| agent.jvmti.stack(from + 3 * SHALLOW, DEEP));
+    let methods = PIECES.windows(2).flat_map(|piece| agent.jvmti.stack(piece[0], piece[1] - piece[0]));
     let mut stack = Stack::default();
-    for method in shallow.chain(middle).chain(rest) {
+    for method in methods {
         let frame = agent.frames.get(agent, env, method);
         let in_jdk = stack.caller.libraries.is_empty();
         stack.loads_by_name |= in_jdk && frame.loads_by_name;

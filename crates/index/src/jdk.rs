@@ -50,3 +50,8 @@ pub fn reads_property(key: &str) -> bool {
         .iter()
         .any(|prefix| key.starts_with(prefix))
 }
+
+/// Whether a property has no measure of its own beyond that of the flags.
+pub fn is_only_a_flag(key: &str) -> bool {
+    reads_property(key) && !matches!(key, "java.class.path" | "jdk.module.path" | "user.name")
+}

@@ -1,11 +1,11 @@
 //! Environment variables and system properties, by key.
 
 use super::{Call, Null, Row, Slot};
-use crate::ffi::Object;
+use crate::ffi::{Env, Object};
 use crate::recorder::Recorded;
 use crate::stack::Depth;
-use br_index::Input;
-use br_index::journal::{Event, Observation};
+use br_index::journal::{Caller, Event, Observation};
+use br_index::{Input, jdk};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::ffi::CStr;
@@ -24,12 +24,10 @@ pub(super) const ROWS: &[Row] = &[
     Row::entry(SYSTEM, &["getenv(Ljava/lang/String;"], [Null, Slot(0)], variable),
     Row::entry(&["java/lang/ProcessEnvironment$StringEnvironment"], &["get", "containsKey"], [Null, Slot(1)], variable),
     Row::entry(VARIABLE_VIEWS, &["iterator"], [Null, Null], |call| walk(call, Input::AllVariables)),
-    Row::entry(SYSTEM, &["getProperty"], [Null, Slot(0)], property),
-    Row::entry(SYSTEM, &["setProperty", "clearProperty"], [Null, Slot(0)], set_property),
-    // A caller that holds the map itself must have got it here.
-    Row::entry(SYSTEM, &["getProperties"], [Null, Null], note_properties),
-    Row::entry(MAPS, &["getProperty", "get", "getOrDefault", "containsKey"], [Slot(0), Slot(1)], property)
+    Row::exit(SYSTEM, &["setProperties"], [Null, Null], |call| note_properties(call.env)),
+    Row::entry(MAPS, &["getProperty"], [Slot(0), Slot(1)], |call| property_named(call, call.string(call.second)?))
         .via("hookProperties"),
+    Row::entry(MAPS, &["get", "getOrDefault", "containsKey"], [Slot(0), Slot(1)], property).via("hookProperties"),
     Row::entry(MAPS, UPDATES, [Slot(0), Slot(1)], property).via("hookProperties"),
     Row::entry(MAPS, UPDATES, [Slot(0), Slot(1)], set_property).via("hookProperties"),
     Row::entry(MAPS, &["putAll", "replaceAll"], [Slot(0), Null], set_all).via("hookProperties"),
@@ -66,14 +64,42 @@ fn variable<'e>(call: &Call<'e>) -> Option<Object<'e>> {
 }
 
 fn property<'e>(call: &Call<'e>) -> Option<Object<'e>> {
-    read(call, Input::Property(call.text(call.second)?))
+    property_named(call, call.text(call.second)?)
+}
+
+/// JUnit and the JDK ask for their own properties all the time. Those count for every test whoever asks, so the
+/// stack is worth a look only once a test has set one.
+fn property_named<'e>(call: &Call<'e>, key: String) -> Option<Object<'e>> {
+    let is_common = key.starts_with("junit.") || jdk::is_only_a_flag(&key);
+    let mut known = call.agent.hooks.properties.0.lock();
+    match known.get(&key) {
+        Some(Use::Read) => return None,
+        None if is_common => _ = known.insert(key.clone(), Use::Read),
+        _ => {
+            drop(known);
+            return read(call, Input::Property(key));
+        }
+    }
+    let for_all = Caller { jdk: true, ..Caller::default() };
+    call.agent.recorder.look_up(Input::Property(key), for_all, Recorded::Always);
+    None
 }
 
 fn set_property<'e>(call: &Call<'e>) -> Option<Object<'e>> {
-    let written = Observation::Wrote(Input::Property(call.text(call.second)?));
-    call.agent.recorder.observe(written, call.stack(Depth::Project)?.caller);
+    let (key, caller) = (call.text(call.second)?, call.stack(Depth::Project)?.caller);
+    call.agent.hooks.properties.0.lock().insert(key.clone(), Use::Written);
+    call.agent.recorder.observe(Observation::Wrote(Input::Property(key)), caller);
     None
 }
+
+enum Use {
+    Read,
+    Written,
+}
+
+/// The common properties that have been reported, and all that tests have set.
+#[derive(Default)]
+pub struct Properties(Mutex<FxHashMap<String, Use>>);
 
 fn set_all<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     call.agent.recorder.observe(Observation::Wrote(Input::AllProperties), call.stack(Depth::Project)?.caller);
@@ -94,8 +120,8 @@ fn set_default<'e>(call: &Call<'e>, class: &'static CStr, getter: &CStr) -> Opti
     None
 }
 
-fn note_properties<'e>(call: &Call<'e>) -> Option<Object<'e>> {
-    let env = call.env;
+/// Tells the runtime class which map holds the system properties.
+pub fn note_properties(env: Env) -> Option<Object> {
     let map =
         env.call_static(env.find_class(c"java/lang/System")?, c"getProperties", c"()Ljava/util/Properties;", [None; 2]);
     env.set_static(env.find_class(c"java/lang/BrSelect")?, c"systemProperties", map);

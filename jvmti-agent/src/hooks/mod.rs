@@ -8,6 +8,8 @@ mod loading;
 mod peers;
 mod reflection;
 
+pub use environment::note_properties;
+
 use crate::agent::Agent;
 use crate::bridge::Bridges;
 use crate::ffi::{Env, Object};
@@ -24,6 +26,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 #[derive(Default)]
 pub struct State {
     defaults: environment::Defaults,
+    properties: environment::Properties,
     files: files::Files,
     sockets: peers::Sockets,
     bridges: Bridges,

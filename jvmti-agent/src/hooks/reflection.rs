@@ -35,7 +35,8 @@ pub(super) const ROWS: &[Row] = &[
         ],
         [Slot(0), Null],
         |call| seen(call, || Some(Facet::Type)),
-    ),
+    )
+    .via("hookClass"),
     Row::entry(CLASS, &["getDeclaredMethod", "getMethod", "getDeclaredField", "getField"], [Slot(0), Slot(1)], named),
     Row::entry(
         &["java/lang/invoke/MethodHandles$Lookup"],

@@ -5,6 +5,7 @@ use super::{NodeRun, Noted, ROOT, Timeline, Window, test_hierarchy};
 use crate::graph::{Graph, Item, Key, Time};
 use crate::program::Program;
 use br_index::Input;
+use br_index::jdk;
 use br_index::journal::{Caller, Event, Node, Observation, Scope, Status};
 use indexmap::IndexMap;
 use roaring::RoaringBitmap;
@@ -203,15 +204,7 @@ impl Replay<'_> {
             items.insert(leftover);
         }
         // The JDK's own properties count as flags, for every test.
-        let is_flag = |observation: &Observation| match observation {
-            Observation::Read(Input::Property(key), _)
-                if matches!(&**key, "java.class.path" | "jdk.module.path" | "user.name") =>
-            {
-                caller.jdk
-            }
-            Observation::Read(Input::Property(key), _) => br_index::jdk::reads_property(key),
-            _ => false,
-        };
+        let is_flag = |observation: &Observation| matches!(observation, Observation::Read(Input::Property(key), _) if jdk::is_only_a_flag(key) || (caller.jdk && jdk::reads_property(key)));
         if let Some(observation) = observation.filter(|observation| !is_flag(observation)) {
             let in_scope = |wanted: fn(&Scope) -> bool| {
                 self.open_scopes
@@ -220,7 +213,7 @@ impl Replay<'_> {
             };
             let in_context = self.is_in_context();
             let is_kept_for_all = match &observation {
-                Observation::Read(Input::Property(key), _) if caller.framework && key.starts_with("junit.") => true,
+                Observation::Read(Input::Property(key), _) if key.starts_with("junit.") => true,
                 // A class that was found shows up by its probes.
                 Observation::Read(Input::ClassLookup(_), digest) if *digest != br_index::ABSENT => false,
                 Observation::Read(..) => caller.jdk && !in_scope(|scope| matches!(scope, Scope::Bundle(_))),

@@ -14,7 +14,7 @@ public final class BrSelect {
     public static final int RUN_FINISHED = 8;
     public static final int SPOILT = 9;
 
-    /** Set by the agent when anyone asks for the map. */
+    /** Set by the agent. */
     private static Object systemProperties;
 
     private BrSelect() {}
@@ -34,6 +34,11 @@ public final class BrSelect {
     /** Like {@link #hook}, but only for the system properties, so that other maps stay fast. */
     public static Object hookProperties(Object map, Object key, int hook) {
         return map == systemProperties ? hook(map, key, hook) : map;
+    }
+
+    /** Like {@link #hook}, but not for the JDK's own classes. */
+    public static Object hookClass(Object type, Object second, int hook) {
+        return type == null || ((Class<?>) type).getClassLoader() == null ? type : hook(type, second, hook);
     }
 
     /** Like {@link #hook}, but only if the second value is null, as the holder of a static field is. */
