@@ -40,20 +40,17 @@ pub fn add_readers(selection: &mut Selection, catalog: &Catalog, sieve: &Sieve) 
     }
 }
 
-/// Selects the tests that are fed by an affected test, where their own records cannot show how.
+/// Selects the tests that are fed by an affected test. What it leaves may have come from state that it inherited in
+/// turn, which their own records do not show.
 pub fn add_fed(selection: &mut Selection, index: &TaskIndex) {
     let cause = |id: &String| selection.verdicts.get(id).map(|verdict| verdict.reason.cause);
     let is_changed = |id: &&String| {
         matches!(cause(id), Some(Cause::Code | Cause::Structure | Cause::Reflection | Cause::Input | Cause::Source))
     };
-    // An annotation can keep a test from running at all.
-    let is_redeclared = |id: &&String| cause(id) == Some(Cause::Reflection);
     let skipped = selection.existing().filter(|(_, verdict)| !verdict.runs());
     let fed = skipped.filter_map(|(id, _)| {
         let mut records = index.tests[id].records.iter();
-        let feeder = records.find_map(|record| {
-            record.watched.iter().find(is_changed).or_else(|| record.feeders.iter().find(is_redeclared))
-        })?;
+        let feeder = records.find_map(|record| record.watched.iter().chain(&record.feeders).find(is_changed))?;
         let text = format!("{} is affected, and leaves state that this test reads", simple_name(&index.tests[feeder]));
         Some((id.clone(), Cause::SharedState.because(text)))
     });
