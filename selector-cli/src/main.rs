@@ -9,7 +9,7 @@ mod summary;
 mod text;
 
 use clap::{Parser, Subcommand};
-use commands::{audit, explain, run, select, status, task, who};
+use commands::{audit, coverage, doctor, explain, index, init, replay, run, select, status, task, who};
 use std::process::ExitCode;
 
 /// Runs only the Java and Kotlin tests that a change affects.
@@ -34,6 +34,16 @@ enum Command {
     Status,
     /// Run some tests alone, and list what they depend on there that their records lack
     Audit(audit::Arguments),
+    /// Report the line and branch coverage of the project, or of a change
+    Coverage(coverage::Arguments),
+    /// Measure selection on a repository's history, or on seeded faults
+    Replay(replay::Arguments),
+    /// Merge, share, prune or print the index
+    Index(index::Arguments),
+    /// Make plain `mvn test` or `gradle test` select tests
+    Init(init::Arguments),
+    /// Check that br-select can work with this build
+    Doctor(doctor::Arguments),
     /// Print the agent's path, for -agentpath
     AgentPath,
     /// Serve one test task of a build. The build tool's shim starts this
@@ -53,6 +63,11 @@ fn main() -> ExitCode {
         Command::Who(arguments) => who::run(arguments, out),
         Command::Status => status::run(out),
         Command::Audit(arguments) => audit::run(arguments, out),
+        Command::Coverage(arguments) => coverage::run(arguments, out),
+        Command::Replay(arguments) => replay::run(arguments, out),
+        Command::Index(arguments) => index::run(arguments, out),
+        Command::Init(arguments) => init::run(arguments, out),
+        Command::Doctor(arguments) => doctor::run(arguments, out),
         Command::AgentPath => commands::agent_path(out),
         Command::Task(arguments) => task::run(arguments, out),
     };

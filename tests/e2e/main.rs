@@ -1,13 +1,18 @@
 //! The end-to-end tests, in one binary so that they link once.
 
+mod builds;
 mod by_hand;
 mod capture;
 mod commands;
 mod config;
+mod coverage;
 mod example;
+mod frameworks;
 mod index;
 mod maven;
 mod partial_runs;
+mod replay;
 mod scenarios;
 mod shop;
+mod teams;
 mod windows;

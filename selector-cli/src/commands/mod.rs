@@ -1,7 +1,12 @@
 //! One file per command, and what they share.
 
 pub mod audit;
+pub mod coverage;
+pub mod doctor;
 pub mod explain;
+pub mod index;
+pub mod init;
+pub mod replay;
 pub mod run;
 pub mod select;
 pub mod status;

@@ -1,0 +1,1 @@
+//! Line and branch coverage from the index and from JaCoCo's files.

@@ -1,0 +1,1 @@
+//! Replays a repository's history, and seeded faults, against the full suite.

@@ -1,0 +1,1 @@
+//! Moves records between a checkout and a store that a team shares.

@@ -1,0 +1,1 @@
+//! Build tools, and `init` and `doctor`.

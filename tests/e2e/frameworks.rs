@@ -1,0 +1,1 @@
+//! Test frameworks and test JVMs.

@@ -1,0 +1,1 @@
+//! Shared indexes, shards and shadow runs.
