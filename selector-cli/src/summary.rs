@@ -1,39 +1,63 @@
 //! The few lines that end a run.
 
 use crate::text::{self, count, duration};
-use br_selector::Reason;
-use br_selector::task::Report;
-use std::collections::BTreeMap;
+use br_selector::task::{Ending, RunResult, TestResult};
+use std::collections::{BTreeMap, BTreeSet};
 
 const TOP_REASONS: usize = 5;
 
-pub fn print(reports: &[&Report]) {
-    let mut warnings: Vec<&String> = reports.iter().flat_map(|report| &report.warnings).collect();
-    warnings.sort();
-    warnings.dedup();
-    warnings.into_iter().for_each(text::warn);
-
-    let total = |part: fn(&Report) -> u64| reports.iter().map(|report| part(report)).sum::<u64>();
-    let (ran, failed, skipped) =
-        (total(|report| report.ran), total(|report| report.failed), total(|report| report.skipped));
-    if ran + skipped == 0 {
-        return;
-    }
-    let failures = if failed > 0 { format!(" ({failed} failed)") } else { String::new() };
-    let saving = if skipped > 0 {
-        format!(", saving about {} of test time", duration(total(|report| report.micros_saved)))
-    } else {
-        String::new()
-    };
-    eprintln!("br-select: ran {ran} of {}{failures} and skipped {skipped}{saving}", count(ran + skipped, "test"));
-    for line in top_reasons(reports.iter().flat_map(|report| &report.reasons).map(|(reason, tests)| (reason, *tests))) {
+pub fn print(result: &RunResult) {
+    warnings(result).into_iter().for_each(text::warn);
+    let Some(headline) = headline(result) else { return };
+    eprintln!("br-select: {headline}");
+    for line in top_reasons(reasons(result)) {
         eprintln!("{line}");
+    }
+    for test in result.tests().filter(|test| test.is_missed()) {
+        eprintln!("  would have been missed: {}", text::plain(&test.name));
     }
 }
 
-pub fn top_reasons<'r>(reasons: impl Iterator<Item = (&'r Reason, u64)>) -> Vec<String> {
+pub fn warnings(result: &RunResult) -> BTreeSet<&String> {
+    result.tasks.iter().flat_map(|report| &report.warnings).collect()
+}
+
+/// Why each selected test ran.
+pub fn reasons(result: &RunResult) -> impl Iterator<Item = &str> {
+    result.tests().filter(|test| test.run && test.outcome.is_some()).map(|test| &*test.reason)
+}
+
+/// `None` if the build came to no test.
+pub fn headline(result: &RunResult) -> Option<String> {
+    let tally = |is_counted: fn(&&TestResult) -> bool| result.tests().filter(is_counted).count() as u64;
+    let (ran, skipped) = (tally(|test| test.outcome.is_some()), tally(|test| !test.run));
+    let failures = match tally(|test| test.outcome == Some(Ending::Failed)) {
+        0 => String::new(),
+        failed => format!(" ({failed} failed)"),
+    };
+    let saving = match skipped {
+        0 => String::new(),
+        _ => {
+            let micros = result.tests().filter(|test| !test.run).map(TestResult::micros).sum();
+            format!(", saving about {} of test time", duration(micros))
+        }
+    };
+    (ran + skipped > 0).then(|| match result.shadow {
+        true => {
+            let missed = match tally(|test| test.is_missed()) {
+                0 => "no failure".into(),
+                missed => count(missed, "failure"),
+            };
+            let ran = count(ran, "test");
+            format!("ran all {ran}{failures}; selection would have skipped {skipped}{saving}, and missed {missed}")
+        }
+        false => format!("ran {ran} of {}{failures} and skipped {skipped}{saving}", count(ran + skipped, "test")),
+    })
+}
+
+pub fn top_reasons<'r>(reasons: impl Iterator<Item = &'r str>) -> Vec<String> {
     let mut totals: BTreeMap<&str, u64> = BTreeMap::new();
-    reasons.for_each(|(reason, tests)| *totals.entry(&reason.text).or_default() += tests);
+    reasons.for_each(|reason| *totals.entry(reason).or_default() += 1);
     let mut totals = Vec::from_iter(totals);
     totals.sort_by_key(|(_, tests)| std::cmp::Reverse(*tests));
     let rest = totals.split_off(totals.len().min(TOP_REASONS));

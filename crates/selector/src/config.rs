@@ -18,6 +18,9 @@ pub struct Config {
     pub always: Vec<Pattern>,
     pub inputs: Vec<DeclaredInputs>,
     pub independent: Independent,
+    /// Options of `run`, as they would be written on the command line, which alone knows them.
+    #[serde(deserialize_with = "options")]
+    pub run: Vec<(String, String)>,
 }
 
 #[derive(Deserialize)]
@@ -45,7 +48,7 @@ pub struct Pattern(GlobMatcher);
 impl Default for Config {
     fn default() -> Self {
         let max_age = Duration::from_secs(7 * 24 * 60 * 60);
-        Self { max_age, always: vec![], inputs: vec![], independent: Independent::default() }
+        Self { max_age, always: vec![], inputs: vec![], independent: Independent::default(), run: vec![] }
     }
 }
 
@@ -145,4 +148,15 @@ impl<'de> Deserialize<'de> for Pattern {
 
 fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     humantime::parse_duration(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+}
+
+fn options<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, String)>, D::Error> {
+    let option = |(key, value)| match value {
+        toml::Value::String(text) => Ok((key, text)),
+        toml::Value::Array(_) | toml::Value::Table(_) => {
+            Err(serde::de::Error::custom(format!("`{key}` takes one value")))
+        }
+        other => Ok((key, other.to_string())),
+    };
+    toml::Table::deserialize(deserializer)?.into_iter().map(option).collect()
 }

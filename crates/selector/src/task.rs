@@ -1,11 +1,15 @@
 //! One test task from start to end: load its index, decide, hand the agent a plan, and fold what the agent wrote.
 
+mod report;
+
+pub use report::{Ending, Report, RunResult, TestResult};
+
 use crate::config::Config;
 use crate::edits::{self, Edit};
 use crate::{Cause, Policy, Reason, Selection, decide};
 use anyhow::Result;
 use br_index::format::FormatError;
-use br_index::{Context, Fact, Input, Outcome, Plan, Project, Store, StoreError, TaskIndex, World, journal};
+use br_index::{Context, Fact, Input, Name, Plan, Project, Store, StoreError, TaskIndex, World, journal};
 use br_records::Sighting;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,27 +19,21 @@ use std::path::PathBuf;
 const GRACE_MILLIS: u64 = 30 * 24 * 60 * 60 * 1000;
 
 /// What the user asked of a run or a selection.
-#[derive(Serialize, Deserialize, Default)]
+#[derive(Clone, Serialize, Deserialize, Default)]
 pub struct Request {
     /// A reason to run every test.
     pub everything: Option<Reason>,
     /// The changes since `--base`.
     pub edits: Vec<Edit>,
+    /// Run every test, and report the verdicts as they would have been.
+    pub shadow: bool,
 }
 
-/// What came of one task.
-#[derive(Serialize, Deserialize, Default)]
-pub struct Report {
-    pub task: String,
-    pub ran: u64,
-    pub failed: u64,
-    pub skipped: u64,
-    pub executions_ran: u64,
-    pub executions_skipped: u64,
-    pub micros_saved: u64,
-    /// How many tests ran for each reason.
-    pub reasons: Vec<(Reason, u64)>,
-    pub warnings: Vec<String>,
+impl Request {
+    /// The user has named the tests, so each of them runs, in every shard.
+    pub fn name_tests(&mut self) {
+        self.everything = Some(Cause::Requested.because("it was named on the command line"));
+    }
 }
 
 /// An index with its pending journals folded in.
@@ -161,6 +159,8 @@ pub struct Running<'r> {
     config: &'r Config,
     /// Whether the index already has all that a run with no JVM could add.
     is_up_to_date: bool,
+    /// The reasons to skip that a shadow run sets aside, by test id.
+    shadowed: BTreeMap<String, Reason>,
     pub selection: Selection,
     pub warnings: Vec<String>,
 }
@@ -172,7 +172,7 @@ impl<'r> Running<'r> {
         let mut loaded = Loaded::recover(&store, &world.project, config)?;
         let policy =
             Policy { config, now: br_index::now(), everything: request.everything.clone(), edits: &request.edits };
-        let selection = decide(&loaded.index, &world, &policy);
+        let mut selection = decide(&loaded.index, &world, &policy);
 
         // Such a test's own record shows no change, so the debt must survive a run that is cut short.
         let mut is_changed = !loaded.folded.is_empty();
@@ -187,7 +187,22 @@ impl<'r> Running<'r> {
             loaded.save(&store, config)?;
         }
         let is_up_to_date = Context { started: world.context.started, ..loaded.index.context } == world.context;
-        Ok(Self { store, world, config, is_up_to_date, selection, warnings: loaded.warnings })
+        let mut shadowed = BTreeMap::new();
+        if request.shadow || request.everything.is_some() {
+            selection.settled.clear();
+        }
+        if request.shadow {
+            for (id, verdict) in selection.verdicts.iter_mut().filter(|(_, verdict)| !verdict.runs()) {
+                let reason = Cause::Requested.because("--shadow was given");
+                shadowed.insert(id.clone(), std::mem::replace(&mut verdict.reason, reason));
+            }
+        }
+        Ok(Self { store, world, config, is_up_to_date, shadowed, selection, warnings: loaded.warnings })
+    }
+
+    /// The top-level classes to keep from the test JVM.
+    pub fn excluded(&self) -> &BTreeSet<Name> {
+        &self.selection.settled
     }
 
     pub fn plan(&self) -> Plan {
@@ -205,7 +220,7 @@ impl<'r> Running<'r> {
     pub fn finish(self, saw_all_classes: bool) -> Result<Report> {
         let (context, _lock) = (&self.world.context, self.store.lock()?);
         if self.is_up_to_date && self.store.journals().0.is_empty() {
-            return Ok(self.report(&[]));
+            return Ok(self.report(&[], &TaskIndex::default()));
         }
         let mut loaded = Loaded::recover(&self.store, &self.world.project, self.config)?;
         let mut sightings = std::mem::take(&mut loaded.sightings);
@@ -220,45 +235,14 @@ impl<'r> Running<'r> {
         }
         loaded.index.context = context.clone();
         loaded.save(&self.store, self.config)?;
-        let mut report = self.report(&sightings);
+        let mut report = self.report(&sightings, &loaded.index);
         report.warnings.extend(loaded.warnings);
         Ok(report)
     }
 
-    fn report(&self, sightings: &[Sighting]) -> Report {
-        let selection = &self.selection;
-        let mut report = Report { task: selection.task.clone(), warnings: self.warnings.clone(), ..Report::default() };
-        let ran: BTreeMap<_, _> = sightings
-            .iter()
-            .flat_map(|jvm| &jvm.ran)
-            .map(|(id, outcome, executions)| (id, (outcome, executions)))
-            .collect();
-        let mut reasons: BTreeMap<Reason, u64> = BTreeMap::new();
-        for (id, (outcome, executions)) in &ran {
-            let known = selection.verdicts.get(*id).map(|verdict| match verdict.runs() {
-                true => verdict.reason.clone(),
-                false => Cause::Needed.because("its runner cannot leave out single tests"),
-            });
-            *reasons.entry(known.unwrap_or_else(|| Cause::New.because("it has no record"))).or_default() += 1;
-            report.ran += 1;
-            report.failed += u64::from(**outcome == Outcome::Failed);
-            report.executions_ran += u64::from(**executions);
-        }
-        report.reasons = reasons.into_iter().collect();
-        let dropped: BTreeSet<&String> = sightings.iter().flat_map(|jvm| &jvm.dropped).collect();
-        for (id, verdict) in selection.existing() {
-            if (dropped.contains(id) || selection.settled.contains(&verdict.name.unit)) && !ran.contains_key(id) {
-                report.skipped += 1;
-                report.executions_skipped += u64::from(verdict.executions);
-                report.micros_saved += verdict.micros;
-            }
-        }
-        if !sightings.is_empty() && sightings.iter().all(|jvm| !jvm.has_framework) {
-            report.warnings.push(format!(
-                "nothing was recorded for {}: its tests use no framework that br-select knows",
-                report.task
-            ));
-        }
+    fn report(&self, sightings: &[Sighting], index: &TaskIndex) -> Report {
+        let mut report = Report::of(&self.selection, &self.shadowed, sightings, index);
+        report.warnings.extend(self.warnings.iter().cloned());
         report
     }
 }

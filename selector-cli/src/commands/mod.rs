@@ -16,32 +16,11 @@ pub mod who;
 use crate::{payload, text};
 use anyhow::Result;
 use br_index::{Project, Store};
-use br_selector::Cause;
 use br_selector::config::Config;
-use br_selector::task::{Loaded, Request};
+use br_selector::task::Loaded;
+use run::Window;
 use std::io::Write;
 use std::process::ExitCode;
-
-/// Which changes count.
-#[derive(clap::Args, Default)]
-pub struct Window {
-    /// Add every test affected since the merge base with this revision, even if it has passed since
-    #[arg(long, value_name = "REV", conflicts_with = "all")]
-    base: Option<String>,
-    /// Take every test
-    #[arg(long)]
-    all: bool,
-}
-
-impl Window {
-    fn request(&self, project: &Project) -> Result<Request> {
-        let edits = self.base.as_ref().map(|base| br_selector::edits::since_merge_base(project, base)).transpose()?;
-        Ok(Request {
-            everything: self.all.then(|| Cause::Requested.because("--all was given")),
-            edits: edits.unwrap_or_default(),
-        })
-    }
-}
 
 /// The project around the current folder, with its configuration and indexes.
 struct Workspace {

@@ -1,57 +1,68 @@
 //! `br-select run`. Whatever goes wrong on our side, the build runs, and its exit status is ours.
 
-use super::Window;
+mod options;
+mod session;
+
+pub use options::{Options, Window};
+pub use session::Session;
+
 use crate::build_tool::BuildCommand;
+use crate::process;
 use crate::run_folder::{RunFolder, TaskOutcome};
-use crate::{process, summary, text};
 use anyhow::Result;
-use br_selector::Cause;
-use br_selector::config::Config;
-use br_selector::task::Request;
+use br_selector::task::Report;
 use std::ffi::OsString;
 use std::process::ExitCode;
+
+/// How many tests of each task to audit, and the seed that picks them.
+type Audit = Option<(usize, u64)>;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    window: Window,
+    options: Options,
+    /// Take no option from a variable or from br-select.toml
+    #[arg(long)]
+    isolated: bool,
     /// The build, such as `mvn test`
     #[arg(required = true, trailing_var_arg = true, value_name = "BUILD")]
     build: Vec<OsString>,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    Ok(build(&arguments.build, &arguments.window, None)?.0.into())
+    let options = Options { is_isolated: arguments.isolated, ..arguments.options };
+    Ok(wrap(&arguments.build, options, None)?.0.into())
+}
+
+pub(super) fn build(words: &[OsString], window: &Window, audit: Audit) -> Result<(u8, Vec<TaskOutcome>)> {
+    wrap(words, Options { window: window.clone(), ..Options::default() }, audit)
 }
 
 /// Runs the build, prints its summary, and returns its exit status.
-pub(super) fn build(
-    words: &[OsString],
-    window: &Window,
-    audit: Option<(usize, u64)>,
-) -> Result<(u8, Vec<TaskOutcome>)> {
-    let (folder, with_shim) = match prepare(words, window, audit) {
+fn wrap(words: &[OsString], given: Options, audit: Audit) -> Result<(u8, Vec<TaskOutcome>)> {
+    if Options::is_off() {
+        return Ok((process::run(words)?, vec![]));
+    }
+    let (session, folder, with_shim) = match prepare(words, given.clone(), audit) {
         Ok(prepared) => prepared,
         Err(error) => {
-            text::warn(format_args!("all tests run and none is recorded: {error:#}"));
-            return Ok((process::run(words)?, vec![]));
+            let status = process::run(words)?;
+            let warnings = vec![format!("all tests ran and none was recorded: {error:#}")];
+            let options = super::current_project().and_then(|project| given.clone().resolve(&project));
+            session::report(&options.unwrap_or(given), vec![Report { warnings, ..Report::default() }], Some(status));
+            return Ok((status, vec![]));
         }
     };
     let status = process::run(&with_shim)?;
     let outcomes = folder.outcomes();
-    summary::print(&outcomes.iter().map(|outcome| &outcome.report).collect::<Vec<_>>());
+    session.conclude(outcomes.iter().map(|outcome| outcome.report.clone()).collect(), Some(status));
     Ok((status, outcomes))
 }
 
-fn prepare(words: &[OsString], window: &Window, audit: Option<(usize, u64)>) -> Result<(RunFolder, Vec<OsString>)> {
+fn prepare(words: &[OsString], given: Options, audit: Audit) -> Result<(Session, RunFolder, Vec<OsString>)> {
     let command = BuildCommand::recognise(words)?;
-    let project = command.project()?;
-    Config::load(&project)?;
-    let request = window.request(&project).unwrap_or_else(|error| {
-        text::warn(format_args!("all tests run: {error:#}"));
-        Request { everything: Some(Cause::Requested.because("--base could not be compared")), edits: vec![] }
-    });
-    let folder = RunFolder::create(project.root, request, audit)?;
+    let session = Session::new(command.project()?, given)?;
+    let folder = RunFolder::create(session.project.root.clone(), session.begin(), audit)?;
     let with_shim = command.with_shim(&folder)?;
-    Ok((folder, with_shim))
+    Ok((session, folder, with_shim))
 }

@@ -38,7 +38,7 @@ pub fn run(out: &mut dyn Write) -> Result<ExitCode> {
         let (name, last) = (plain(&selection.task), age(task.index.context.started));
         writeln!(out, "\n{name}: {tests} taking {time}, last run {last}; {} would run now", selected.clone().count())?;
         for line in summary::top_reasons(
-            selected.map(|verdict| &verdict.reason).chain(selection.open.values()).map(|reason| (reason, 1)),
+            selected.map(|verdict| &verdict.reason).chain(selection.open.values()).map(|reason| &*reason.text),
         ) {
             writeln!(out, "{line}")?;
         }
