@@ -1,19 +1,14 @@
 //! Digests of what a class declares, as opposed to what its code does.
 
+mod frameworks;
+
+pub use frameworks::{declares_order, has_declared_order, is_test, suite_set_up, tests_in};
+
 use crate::{ClassPath, Digest, Facet, Name};
 use br_classfile::{Class, Digester, Field, Method, access};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-
-/// Whether a method is marked as a test by one of the frameworks' own annotations.
-pub fn is_test(method: &Method) -> bool {
-    method.metadata.annotations.iter().any(|annotation| {
-        let (package, simple) = annotation.class.rsplit_once('/').unwrap_or_default();
-        (package.starts_with("org/junit") || package.starts_with("org/testng"))
-            && matches!(simple, "Test" | "ParameterizedTest" | "RepeatedTest" | "TestFactory" | "TestTemplate")
-    })
-}
 
 pub fn facet(class: &Class, facet: &Facet) -> Digest {
     let methods = |wanted: &dyn Fn(&Method) -> bool| {
