@@ -5,21 +5,24 @@ use std::process::Command;
 
 fn main() {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    for folder in ["api", "runtime", "maven"] {
+    for folder in ["api", "runtime", "common", "maven", "gradle"] {
         println!("cargo::rerun-if-changed={folder}");
     }
-    for part in ["runtime", "maven"] {
-        let classes = out.join(part);
-        _ = std::fs::remove_dir_all(&classes);
-        std::fs::create_dir_all(&classes).expect("OUT_DIR is writable");
-        // Newer compilers call Java 8 obsolete, but test JVMs still run it.
-        let options =
-            ["--release", "8", "-Xlint:all,-options", "-Werror", "-sourcepath", "api", "-implicit:none", "-d"];
-        run(jdk_tool("javac").args(options).arg(&classes).args(java_files(Path::new(part))));
+    compile(&["runtime"], &out.join("runtime"));
+    for (tool, resources) in [("maven", &["-C", "maven", "META-INF"][..]), ("gradle", &[])] {
+        let (classes, jar) = (out.join(tool), out.join(tool).with_extension("jar"));
+        compile(&["common", tool], &classes);
+        run(jdk_tool("jar").arg("cfM").arg(jar).args(resources).arg("-C").arg(classes).arg("."));
     }
-    let mut jar = jdk_tool("jar");
-    jar.arg("cfM").arg(out.join("maven.jar")).args(["-C", "maven", "META-INF", "-C"]).arg(out.join("maven")).arg(".");
-    run(&mut jar);
+}
+
+fn compile(parts: &[&str], classes: &Path) {
+    _ = std::fs::remove_dir_all(classes);
+    std::fs::create_dir_all(classes).expect("OUT_DIR is writable");
+    // Newer compilers call Java 8 obsolete, but test JVMs still run it.
+    let options = ["--release", "8", "-Xlint:all,-options", "-Werror", "-sourcepath", "api", "-implicit:none", "-d"];
+    let sources = parts.iter().flat_map(|part| java_files(Path::new(part)));
+    run(jdk_tool("javac").args(options).arg(classes).args(sources));
 }
 
 fn jdk_tool(name: &str) -> Command {

@@ -17,3 +17,9 @@ pub const PROBES: Embedded = runtime_class!("java/lang/BrSelectProbes000");
 pub const PLATFORM_BRIDGE: Embedded = runtime_class!("org/junit/platform/launcher/core/BrSelectBridge");
 
 pub const MAVEN_EXTENSION: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/maven.jar"));
+
+/// The names and contents of the init script and of the jar that it loads from its own folder.
+pub const GRADLE_HOOK: [(&str, &[u8]); 2] = [
+    ("br-select.init.gradle", include_bytes!("gradle/br-select.init.gradle")),
+    ("br-select-gradle.jar", include_bytes!(concat!(env!("OUT_DIR"), "/gradle.jar"))),
+];

@@ -36,7 +36,10 @@ impl Session {
 
         // Failsafe tests the module's jar, where Surefire tests its classes.
         let tests_jar = entries.iter().any(|entry| entry.is_file() && entry.parent() == Some(&module.join("target")));
-        let task = if tests_jar { "integration-test" } else { "test" };
+        // Gradle gives its worker the folder `build/tmp/TASK/work`.
+        let work = PathBuf::from(property(c"org.gradle.internal.worker.tmpdir"));
+        let gradle_task = work.parent().and_then(Path::file_name).and_then(|name| name.to_str());
+        let task = gradle_task.unwrap_or(if tests_jar { "integration-test" } else { "test" });
         let mut context = Context::new(&project, &module, task, property(c"java.home").as_ref());
         let folders = || entries.iter().filter(|entry| entry.is_dir());
         let holds_tests = |folder: &&PathBuf| {

@@ -4,36 +4,65 @@ use crate::payload;
 use crate::run_folder::RunFolder;
 use anyhow::{Context, Result};
 use br_index::Project;
+use br_selector::gradle::RUN_VARIABLE;
 use br_selector::maven::{EXTENSION_PROPERTY, RUN_PROPERTY};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Tool {
+    Maven,
+    Gradle,
+}
+
+impl Tool {
+    fn named(program: &OsStr) -> Option<Self> {
+        match Path::new(program).file_stem()?.to_str()? {
+            "mvn" | "mvnw" | "mvnd" => Some(Self::Maven),
+            "gradle" | "gradlew" => Some(Self::Gradle),
+            _ => None,
+        }
+    }
+
+    /// The short and the long option that say where the build is.
+    fn place_options(self) -> [&'static str; 2] {
+        match self {
+            Self::Maven => ["-f", "--file"],
+            Self::Gradle => ["-p", "--project-dir"],
+        }
+    }
+}
 
 pub struct BuildCommand<'w> {
     words: &'w [OsString],
-    /// Where the build tool stands, which may be after `env` or `time`.
-    tool: usize,
+    pub tool: Tool,
+    /// Where the build tool's arguments start. The tool itself may stand after `env` or `time`.
+    start: usize,
 }
 
 impl<'w> BuildCommand<'w> {
     pub fn recognise(words: &'w [OsString]) -> Result<Self> {
-        let is_maven = |word: &OsString| {
-            Path::new(word).file_stem().is_some_and(|name| name == "mvn" || name == "mvnw" || name == "mvnd")
-        };
-        let tool = words.iter().position(is_maven).context("the command is not mvn, mvnw or mvnd")?;
-        Ok(Self { words, tool })
+        let is_setting = |word: &OsString| crate::process::setting(word).is_some();
+        let tool = |(at, word)| Some(Self { words, tool: Tool::named(word)?, start: at + 1 });
+        let programs = words.iter().enumerate().filter(|(_, word)| !is_setting(word));
+        let mut programs = programs.map(|(at, word)| (at, word.as_os_str()));
+        programs.find_map(tool).context("the command is not mvn, mvnw, mvnd, gradle or gradlew")
     }
 
     fn arguments(&self) -> impl Iterator<Item = String> {
-        self.words[self.tool + 1..].iter().map(|word| word.to_string_lossy().into())
+        self.words[self.start..].iter().map(|word| word.to_string_lossy().into())
     }
 
     /// The folder that the build starts in.
     fn folder(&self) -> Result<PathBuf> {
-        let mut arguments =
-            self.arguments().skip_while(|word| !matches!(&**word, "-f" | "--file") && !word.starts_with("--file="));
-        let named = arguments
-            .next()
-            .and_then(|option| option.strip_prefix("--file=").map(String::from).or_else(|| arguments.next()));
+        let (options, mut arguments, mut named) = (self.tool.place_options(), self.arguments(), None);
+        while let Some(word) = arguments.next() {
+            match word.split_once('=') {
+                Some((option, value)) if options.contains(&option) => named = Some(value.to_string()),
+                None if options.contains(&&*word) => named = arguments.next(),
+                _ => {}
+            }
+        }
         let path = Path::new(named.as_deref().unwrap_or(".")).canonicalize()?;
         Ok(if path.is_file() { path.parent().unwrap_or(&path).into() } else { path })
     }
@@ -42,19 +71,22 @@ impl<'w> BuildCommand<'w> {
         Ok(Project::around(&self.folder()?))
     }
 
+    /// The command for [`crate::process::run`]. It may start with a `NAME=value`.
     pub fn with_shim(&self, run: &RunFolder) -> Result<Vec<OsString>> {
-        let mut extensions = payload::maven_extension(&run.cache)?.into_os_string();
-        if let Some(own) = self.own_extensions()? {
-            extensions.push(if cfg!(windows) { ";" } else { ":" });
-            extensions.push(own);
+        let set = |key: String, value: &OsStr| OsString::from_iter([key.as_ref(), "=".as_ref(), value]);
+        if self.tool == Tool::Gradle {
+            let (program, arguments) = self.words.split_at(self.start);
+            let script = ["--init-script".into(), payload::gradle_script(&run.cache)?.into()];
+            return Ok([&[set(RUN_VARIABLE.into(), run.path().as_ref())], program, &script, arguments].concat());
         }
-        let define = |key: &str, value: OsString| [format!("-D{key}=").into(), value].into_iter().collect::<OsString>();
+        let extensions = [payload::maven_extension(&run.cache)?].into_iter().chain(self.own_extensions()?);
+        let extensions = set(format!("-D{EXTENSION_PROPERTY}"), &std::env::join_paths(extensions)?);
         // The last definition of a property wins.
-        Ok([self.words, &[define(EXTENSION_PROPERTY, extensions), define(RUN_PROPERTY, run.path().into())]].concat())
+        Ok([self.words, &[extensions, set(format!("-D{RUN_PROPERTY}"), run.path().as_ref())]].concat())
     }
 
     /// The extensions that the user loads the same way, from wherever Maven would take them.
-    fn own_extensions(&self) -> Result<Option<String>> {
+    fn own_extensions(&self) -> Result<Vec<PathBuf>> {
         let folder = self.folder()?;
         let settings = folder.ancestors().map(|above| above.join(".mvn")).find(|settings| settings.is_dir());
         let file =
@@ -69,6 +101,8 @@ impl<'w> BuildCommand<'w> {
         let value = |word: String| {
             Some(word.trim_start_matches("-D").strip_prefix(EXTENSION_PROPERTY)?.strip_prefix('=')?.to_string())
         };
-        Ok(words.chain(self.arguments()).filter_map(value).last().filter(|value| !value.is_empty()))
+        let class_path = words.chain(self.arguments()).filter_map(value).last().unwrap_or_default();
+        let is_own = |jar: &PathBuf| jar.file_name().is_some_and(|name| name != payload::MAVEN_JAR);
+        Ok(std::env::split_paths(&class_path).filter(is_own).collect())
     }
 }

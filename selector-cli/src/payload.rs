@@ -1,4 +1,4 @@
-//! The agent and the Maven extension, which travel inside the binary and are unpacked into the user's cache folder.
+//! The agent and the shims, which travel inside the binary and are unpacked into the user's cache folder.
 
 use anyhow::{Context, Result, ensure};
 use std::io::Write;
@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const AGENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/agent"));
+pub const MAVEN_JAR: &str = "br-select-maven.jar";
 
 pub fn cache_folder() -> Result<PathBuf> {
     Ok(dirs::cache_dir().context("there is no cache folder; set XDG_CACHE_HOME")?.join("br-select"))
 }
 
 pub fn agent(cache: &Path) -> Result<PathBuf> {
-    let path = unpack(cache, env!("BR_AGENT_FILE"), AGENT)?;
+    let path = unpack(cache, &[(env!("BR_AGENT_FILE"), AGENT)])?;
     // The JVM takes all after the first `=` as the agent's options.
     ensure!(
         !path.to_string_lossy().contains(['=', '"']),
@@ -23,26 +24,37 @@ pub fn agent(cache: &Path) -> Result<PathBuf> {
 }
 
 pub fn maven_extension(cache: &Path) -> Result<PathBuf> {
-    let path = unpack(cache, "br-select-maven.jar", br_shim::MAVEN_EXTENSION)?;
+    let path = unpack(cache, &[(MAVEN_JAR, br_shim::MAVEN_EXTENSION)])?;
     std::env::join_paths([&path]).with_context(|| format!("{} cannot be on a class path", path.display()))?;
     Ok(path)
 }
 
-/// The folder is named by content, so that a running JVM never sees its agent replaced.
-fn unpack(cache: &Path, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-    let folder = cache.join(format!("{:016x}", br_classfile::digest(bytes)));
-    let path = folder.join(name);
-    let write = || -> Result<()> {
-        std::fs::create_dir_all(&folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
+pub fn gradle_script(cache: &Path) -> Result<PathBuf> {
+    unpack(cache, &br_shim::GRADLE_HOOK)
+}
+
+/// Returns the first file's path. The folder is named by content, so that a running JVM never sees its agent replaced.
+fn unpack(cache: &Path, files: &[(&str, &[u8])]) -> Result<PathBuf> {
+    let digest = files.iter().fold(0, |all, (_, bytes)| all ^ br_classfile::digest(bytes));
+    let folder = cache.join(format!("{digest:016x}"));
+    files.iter().try_for_each(|(name, bytes)| put(&folder.join(name), bytes).map(drop))?;
+    Ok(folder.join(files[0].0))
+}
+
+/// Gives a file this content all at once. Returns whether that was a change.
+pub fn put(path: &Path, bytes: &[u8]) -> Result<bool> {
+    let write = || -> Result<bool> {
+        let folder = path.parent().context("it is in no folder")?;
+        std::fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         draft.write_all(bytes)?;
-        draft.persist(&path)?;
-        Ok(())
+        draft.persist(path)?;
+        Ok(true)
     };
-    if !std::fs::read(&path).is_ok_and(|unpacked| unpacked == bytes) {
-        write().with_context(|| format!("cannot write {}", path.display()))?;
+    match std::fs::read(path) {
+        Ok(present) if present == bytes => Ok(false),
+        _ => write().with_context(|| format!("cannot write {}", path.display())),
     }
-    Ok(path)
 }
 
 /// A bad `-agentpath` stops a JVM, so each JDK tries the agent once before any test depends on it.

@@ -4,13 +4,21 @@ use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::process::{Command, ExitStatus};
 
+/// As in a shell, the words may start with settings of variables.
 pub fn run(words: &[OsString]) -> Result<u8> {
-    let (program, arguments) = words.split_first().context("no build command was given")?;
-    let mut build =
-        Command::new(program).args(arguments).spawn().with_context(|| format!("cannot run {}", program.display()))?;
+    let settings: Vec<_> = words.iter().map_while(setting).collect();
+    let (program, arguments) = words[settings.len()..].split_first().context("no build command was given")?;
+    let build = Command::new(program).args(arguments).envs(settings).spawn();
+    let mut build = build.with_context(|| format!("cannot run {}", program.display()))?;
     let id = build.id();
     _ = ctrlc::set_handler(move || stop(id));
     Ok(exit_code(build.wait()?))
+}
+
+/// Reads `NAME=value`.
+pub fn setting(word: &OsString) -> Option<(&str, &str)> {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    word.to_str()?.split_once('=').filter(|(name, _)| is_name(name))
 }
 
 #[cfg(unix)]

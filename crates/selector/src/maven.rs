@@ -1,10 +1,11 @@
 //! Reads Surefire's or Failsafe's configuration, as the Maven extension describes it, and says what to change in it.
 
+use crate::execution::{Changes, Description, Digests, Execution, real, refuse_debugger};
 use anyhow::{Context as _, Result, bail};
 use br_classfile::Digester;
-use br_index::{ABSENT, Context, FileView, Input, Name, Project, World};
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use br_index::{ABSENT, Context, Name, Project, World};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 /// Parameters that decide which tests there are.
 const FILTERS: [&str; 8] = [
@@ -18,14 +19,6 @@ const FILTERS: [&str; 8] = [
     "testClassesDirectory",
 ];
 const FILTER_FILES: [&str; 3] = ["includesFile", "excludesFile", "suiteXmlFiles"];
-/// What is on the class path also decides how tests are found.
-const DISCOVERY_RESOURCES: [&str; 5] = [
-    "META-INF/services/org.junit.platform.engine.TestEngine",
-    "META-INF/services/org.junit.platform.launcher.PostDiscoveryFilter",
-    "junit-platform.properties",
-    "org/junit/runner/JUnitCore.class",
-    "org/testng/TestNG.class",
-];
 /// Parameters that are read elsewhere in this file, or that cannot change what a test does. Any other one counts.
 const INERT: [&str; 39] = [
     "additionalClasspathElements",
@@ -71,76 +64,40 @@ const INERT: [&str; 39] = [
 pub const RUN_PROPERTY: &str = "br-select.run";
 pub const EXTENSION_PROPERTY: &str = "maven.ext.class.path";
 
-pub const COMMAND_LINE_VARIABLE: &str = "MAVEN_CMD_LINE_ARGS";
+const COMMAND_LINE_VARIABLE: &str = "MAVEN_CMD_LINE_ARGS";
 
 /// What Maven's launcher would have exported had `br-select run` not added its arguments, which come last.
-pub fn own_command_line() -> Option<String> {
+fn own_command_line() -> Option<String> {
     Some(std::env::var(COMMAND_LINE_VARIABLE).ok()?.rsplit_once(&format!(" -D{EXTENSION_PROPERTY}="))?.0.into())
 }
 
 /// One execution of Surefire or Failsafe.
-pub struct Execution {
-    values: BTreeMap<String, Vec<String>>,
-}
+pub(crate) struct Surefire(pub Description);
 
-impl Execution {
-    pub fn new(pairs: impl IntoIterator<Item = (String, String)>) -> Self {
-        let mut values: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        pairs.into_iter().for_each(|(key, value)| values.entry(key).or_default().push(value));
-        Self { values }
-    }
-
-    fn all(&self, key: &str) -> &[String] {
-        self.values.get(key).map_or(&[], |values| values)
-    }
-
-    fn one(&self, key: &str) -> Option<&str> {
-        self.all(key).first().map(|value| value.trim()).filter(|value| !value.is_empty())
-    }
-
-    fn parameter(&self, name: &str) -> Option<&str> {
-        self.one(&format!("parameter.{name}"))
-    }
-
-    fn map(&self, key: &str) -> impl Iterator<Item = (&str, &str)> + use<'_> {
-        self.all(key).iter().filter_map(|pair| pair.split_once('='))
-    }
-
-    /// Whether the user named the tests to run.
-    pub fn names_tests(&self) -> bool {
+impl Execution for Surefire {
+    fn names_tests(&self) -> bool {
         self.parameter("test").is_some()
     }
 
-    /// Whether the build tool may stop before it has come to every class.
-    pub fn may_stop_early(&self) -> bool {
-        self.parameter("skipAfterFailureCount").is_some_and(|count| count != "0")
+    fn saw_all_classes(&self, _: &Description) -> bool {
+        !self.names_tests() && self.parameter("skipAfterFailureCount").is_none_or(|count| count == "0")
     }
 
-    pub fn task_name(&self) -> String {
-        let base = if self.one("plugin").is_some_and(|plugin| plugin.contains("failsafe")) {
-            "integration-test"
-        } else {
-            "test"
-        };
-        match self.one("execution") {
-            Some("default" | "default-test" | "default-cli") | None => base.into(),
-            Some(execution) => format!("{base}@{execution}"),
-        }
+    fn jvm_arguments(&self) -> Vec<String> {
+        // Surefire knows no escape.
+        shlex::split(&self.arg_line().replace('\\', "\\\\")).unwrap_or_default()
     }
 
-    /// The argLine, with the properties that Surefire fills in late.
-    fn arg_line(&self) -> String {
-        let line = self.parameter("argLine").unwrap_or_default().to_string();
-        self.map("projectProperty").fold(line, |line, (key, value)| line.replace(&format!("@{{{key}}}"), value))
+    fn working_folder(&self) -> PathBuf {
+        self.module().join(self.parameter("workingDirectory").unwrap_or_default())
     }
 
-    /// The pom's own argLine, after one more argument. Ours goes first, so that Mockito's rewriting comes after it.
-    pub fn arg_line_with(&self, argument: &str) -> String {
-        format!("\"{argument}\" {}", self.parameter("argLine").unwrap_or_default())
+    fn reports_folder(&self) -> Option<PathBuf> {
+        let folder = self.parameter("reportsDirectory").filter(|_| self.parameter("disableXmlReport") != Some("true"));
+        folder.map(|folder| self.module().join(folder))
     }
 
-    /// Fails, with the cause, if the tests cannot be recorded.
-    pub fn world(&self, project: &Project) -> Result<World> {
+    fn world(&self, project: &Project) -> Result<World> {
         if self.parameter("forkCount").is_some_and(|count| count.trim_end_matches('C').parse() == Ok(0.0))
             || self.parameter("forkMode") == Some("never")
         {
@@ -149,79 +106,96 @@ impl Execution {
             );
         }
         let arg_line = self.arg_line();
-        if self.parameter("debugForkedProcess").is_some() || arg_line.contains("jdwp") {
-            bail!("a debugger can change what they do");
+        refuse_debugger(self.parameter("debugForkedProcess").is_some() || arg_line.contains("jdwp"))?;
+        let world = World::new(project.clone(), self.context(project)?);
+        let mut digests = Digests::default();
+        digests.flags.number(self.0.digest(project, &arg_line.split_whitespace().collect::<Vec<_>>().join(" ")));
+        let content = |path: &str| Digests::content(&world, &self.module().join(path));
+        let files = arg_line.split_whitespace().filter_map(|word| word.strip_prefix('@'));
+        for file in files.filter(|rest| !rest.starts_with('{')).chain(self.parameter("systemPropertiesFile")) {
+            digests.flags.number(content(file));
         }
-        let real = |path: &str| Path::new(path).canonicalize().unwrap_or_else(|_| PathBuf::from(path));
-        let module = real(self.one("module").context("Maven named no module")?);
-        let java = self.parameter("jvm").or(self.one("java")).context("Maven named no JDK")?;
-        let mut context = Context::new(project, &module, &self.task_name(), &module.join(java));
-        let portable = |path: &str| project.portable(&real(&module.join(path).to_string_lossy()));
-        context.class_path = self.all("classPath").iter().map(|entry| portable(entry)).collect();
-        context.test_folders = Vec::from_iter(self.parameter("testClassesDirectory").map(portable));
-
-        let repository = self.one("repository").unwrap_or("\0");
-        let digest = |value: &str| project.digest_value(&value.replace(repository, "\0repository"));
-        let properties = ["parameter.systemProperties", "parameter.systemPropertyVariables", "userProperty"];
-        for (key, value) in properties.into_iter().flat_map(|source| self.map(source)) {
-            if key != RUN_PROPERTY && key != EXTENSION_PROPERTY {
-                // Which source wins differs between versions, so all of them count.
-                let known = context.properties.entry(key.into()).or_default();
-                *known = Digester::default().number(*known).number(digest(value)).finish();
-            }
-        }
-        let removed = self.all("parameter.excludedEnvironmentVariables").iter().map(|name| (name.clone(), ABSENT));
-        let set =
-            self.map("parameter.environmentVariables").map(|(name, value)| (name.into(), project.digest_value(value)));
-        let restored = own_command_line().map(|line| (COMMAND_LINE_VARIABLE.into(), project.digest_value(&line)));
-        context.variables = restored.into_iter().chain(removed).chain(set).collect();
-
-        let mut world = World::new(project.clone(), context);
-        let content = |path: &String| world.measure(&Input::File(portable(path), FileView::Content));
-        let (mut flags, mut runner, mut filters) = <(Digester, Digester, Digester)>::default();
-        flags.number(digest(&arg_line.split_whitespace().collect::<Vec<_>>().join(" ")));
-        let files = arg_line
-            .split_whitespace()
-            .filter_map(|word| word.strip_prefix('@').filter(|rest| !rest.starts_with('{')))
-            .map(String::from);
-        for file in files.chain(self.all("parameter.systemPropertiesFile").iter().cloned()) {
-            flags.number(content(&file));
-        }
-        for (key, value) in &world.context.properties {
-            if br_index::jdk::reads_property(key) {
-                flags.bytes(key).number(*value);
-            } else if key.starts_with("junit.") || key.starts_with("testng.") {
-                filters.bytes(key).number(*value);
-            }
-        }
-        for (key, values) in &self.values {
+        digests.add_properties(&world);
+        for (key, values) in self.0.iter() {
             let name = key.strip_prefix("parameter.").unwrap_or(key);
-            let values: BTreeSet<u64> = match FILTER_FILES.contains(&name) {
-                true => values.iter().map(content).collect(),
-                false => values.iter().map(|value| digest(value)).collect(),
-            };
             let target = match name {
-                "suiteXmlFiles" => &mut runner,
-                _ if FILTERS.contains(&name) || FILTER_FILES.contains(&name) => &mut filters,
-                "plugin" | "version" | "pluginDependency" => &mut runner,
-                _ if key.starts_with("parameter.") && !INERT.contains(&name) => &mut runner,
+                "suiteXmlFiles" => &mut digests.runner,
+                _ if FILTERS.contains(&name) || FILTER_FILES.contains(&name) => &mut digests.filters,
+                "plugin" | "version" | "pluginDependency" => &mut digests.runner,
+                _ if key.starts_with("parameter.") && !INERT.contains(&name) => &mut digests.runner,
                 _ => continue,
+            };
+            let values: BTreeSet<u64> = match FILTER_FILES.contains(&name) {
+                true => values.iter().map(|path| content(path)).collect(),
+                false => values.iter().map(|value| self.0.digest(project, value)).collect(),
             };
             target.bytes(name).number(br_index::outline::combine(values));
         }
-        filters.number(runner.finish());
-        for name in DISCOVERY_RESOURCES {
-            filters.number(world.measure(&Input::Resources(name.into())));
+        Ok(digests.complete(world))
+    }
+
+    fn answer(&self, changes: &Changes) -> Vec<(&'static str, String)> {
+        let ours = changes.jvm_arguments.iter().map(|argument| format!("\"{argument}\" "));
+        let mut answer = vec![("argLine", ours.chain(self.parameter("argLine").map(String::from)).collect())];
+        answer.extend(own_command_line().map(|line| ("variable", format!("{COMMAND_LINE_VARIABLE}={line}"))));
+        if !changes.excluded.is_empty() {
+            answer.extend(self.excludes(changes.excluded).into_iter().map(|pattern| ("excludes", pattern)));
         }
-        (world.context.flags, world.context.runner, world.context.filters) =
-            (flags.finish(), runner.finish(), Some(filters.finish()));
-        world.take_snapshots();
-        Ok(world)
+        answer
+    }
+}
+
+impl Surefire {
+    fn parameter(&self, name: &str) -> Option<&str> {
+        self.0.one(&format!("parameter.{name}"))
+    }
+
+    fn module(&self) -> PathBuf {
+        real(self.0.one("module").unwrap_or_default())
+    }
+
+    fn task_name(&self) -> String {
+        let is_failsafe = self.0.one("plugin").is_some_and(|plugin| plugin.contains("failsafe"));
+        let base = if is_failsafe { "integration-test" } else { "test" };
+        match self.0.one("execution") {
+            Some("default" | "default-test" | "default-cli") | None => base.into(),
+            Some(execution) => format!("{base}@{execution}"),
+        }
+    }
+
+    /// The argLine, with the properties that Surefire fills in late.
+    fn arg_line(&self) -> String {
+        let line = self.parameter("argLine").unwrap_or_default().to_string();
+        self.0.map("projectProperty").fold(line, |line, (key, value)| line.replace(&format!("@{{{key}}}"), value))
+    }
+
+    fn context(&self, project: &Project) -> Result<Context> {
+        let module = self.module();
+        let java = self.parameter("jvm").or(self.0.one("java")).context("Maven named no JDK")?;
+        let mut context = Context::new(project, &module, &self.task_name(), &module.join(java));
+        let portable = |path: &str| project.portable(&real(module.join(path)));
+        context.class_path = self.0.all("classPath").iter().map(|entry| portable(entry)).collect();
+        context.test_folders = Vec::from_iter(self.parameter("testClassesDirectory").map(portable));
+
+        let properties = ["parameter.systemProperties", "parameter.systemPropertyVariables", "userProperty"];
+        for (key, value) in properties.into_iter().flat_map(|source| self.0.map(source)) {
+            if key != RUN_PROPERTY && key != EXTENSION_PROPERTY {
+                // Which source wins differs between versions, so all of them count.
+                let known = context.properties.entry(key.into()).or_default();
+                *known = Digester::default().number(*known).number(self.0.digest(project, value)).finish();
+            }
+        }
+        let removed = self.0.all("parameter.excludedEnvironmentVariables").iter().map(|name| (name.clone(), ABSENT));
+        let set = self.0.map("parameter.environmentVariables");
+        let set = set.map(|(name, value)| (name.into(), project.digest_value(value)));
+        let restored = own_command_line().map(|line| (COMMAND_LINE_VARIABLE.into(), project.digest_value(&line)));
+        context.variables = restored.into_iter().chain(removed).chain(set).collect();
+        Ok(context)
     }
 
     /// The excludes that keep `classes`, and the classes nested in them, from the test JVM.
-    pub fn excludes<'n>(&self, classes: impl IntoIterator<Item = &'n Name>) -> Vec<String> {
-        let mut excludes = self.all("parameter.excludes").to_vec();
+    fn excludes(&self, classes: &BTreeSet<Name>) -> Vec<String> {
+        let mut excludes = self.0.all("parameter.excludes").to_vec();
         // Surefire's default applies only while there is no other exclude.
         let file =
             self.parameter("excludesFile").and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
@@ -230,11 +204,8 @@ impl Execution {
         }
         // One pattern, because Surefire tries each pattern on each class.
         let is_plain = |class: &&Name| class.chars().all(|c| c.is_alphanumeric() || "_/$-".contains(c));
-        let names: Vec<String> = classes
-            .into_iter()
-            .filter(is_plain)
-            .map(|class| class.replace('$', "[$]").replace('/', "[/\\\\]"))
-            .collect();
+        let names: Vec<String> =
+            classes.iter().filter(is_plain).map(|class| class.replace('$', "[$]").replace('/', "[/\\\\]")).collect();
         excludes.push(format!("%regex[(?:{})(?:[$].*)?[.]class]", names.join("|")));
         excludes
     }

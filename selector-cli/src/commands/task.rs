@@ -9,7 +9,7 @@ use br_index::{Name, Plan, Project};
 use br_selector::Cause;
 use br_selector::audit::Audit;
 use br_selector::config::Config;
-use br_selector::maven::{self, Execution};
+use br_selector::execution::{Changes, Description, Execution};
 use br_selector::task::Running;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use std::collections::BTreeSet;
@@ -25,7 +25,7 @@ pub struct Arguments {
 struct Conversation<'c> {
     out: &'c mut dyn Write,
     folder: TaskFolder,
-    execution: Execution,
+    execution: Box<dyn Execution>,
     agent: PathBuf,
     plans: u32,
     /// Whether the shim has had its last answer.
@@ -34,7 +34,7 @@ struct Conversation<'c> {
 
 pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     let (folder, orders) = TaskFolder::create(&arguments.run)?;
-    let execution = Execution::new(receive()?);
+    let execution = receive()?.into_execution();
     let mut conversation =
         Conversation { out, folder, execution, agent: orders.agent.clone(), plans: 0, is_over: false };
     let outcome = conversation.serve(orders).or_else(|error| {
@@ -54,13 +54,13 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
 }
 
 /// Fails if the build has gone.
-fn receive() -> Result<Vec<(String, String)>> {
+fn receive() -> Result<Description> {
     let mut words = std::io::stdin().lock().split(0).map(|word| Ok(String::from_utf8(word?)?));
     let mut next = || words.next().unwrap_or_else(|| bail!("the build ended before its tests did"));
     let mut pairs = vec![];
     loop {
         match next()? {
-            key if key.is_empty() => return Ok(pairs),
+            key if key.is_empty() => return Ok(pairs.into_iter().collect()),
             key => pairs.push((key, next()?)),
         }
     }
@@ -78,47 +78,42 @@ impl Conversation<'_> {
         if request.everything.is_some() {
             running.selection.settled.clear();
         }
-        self.execute(&running.plan(), &running.selection.settled, audit.is_none())?;
-        let report = running.finish(!self.execution.names_tests() && !self.execution.may_stop_early())?;
+        let ending = self.execute(&running.plan(), &running.selection.settled, audit.is_none())?;
+        let report = running.finish(self.execution.saw_all_classes(&ending))?;
 
         let mut findings = vec![];
         if let Some((count, seed)) = audit {
             let (mut audit, scratch) = (Audit::of(&project, &report.task)?, self.folder.0.clone());
             for id in audit.sample(count, seed) {
-                findings.push(audit.check(&id, &scratch, &mut |plan, excluded| self.execute(plan, excluded, false))?);
+                let mut alone = |plan: &Plan, excluded: &BTreeSet<Name>| self.execute(plan, excluded, false).map(drop);
+                findings.push(audit.check(&id, &scratch, &mut alone)?);
             }
-            self.answer(&[("excludes", "**/*".into()), ("mayRunNothing", String::new())])?;
+            let mut nothing = self.execution.answer(&Changes { jvm_arguments: vec![], excluded: &audit.units() });
+            nothing.push(("mayRunNothing", String::new()));
+            self.answer(&nothing)?;
         }
         Ok(TaskOutcome { report, findings })
     }
 
     /// Has the shim run the tests under a plan, and waits until they have ended.
-    fn execute(&mut self, plan: &Plan, excluded: &BTreeSet<Name>, is_last: bool) -> Result<()> {
+    fn execute(&mut self, plan: &Plan, excluded: &BTreeSet<Name>, is_last: bool) -> Result<Description> {
         // Surefire refuses to run twice with one configuration, so each plan has a name of its own.
         self.plans += 1;
         let path = self.folder.0.join(format!("plan-{}", self.plans));
         std::fs::write(&path, format::encode(plan, Effort::Fast))?;
         let path = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-        let mut answer = vec![(
-            "argLine",
-            self.execution.arg_line_with(&format!("-agentpath:{}=plan={path}", self.agent.display())),
-        )];
-        answer.extend(
-            maven::own_command_line().map(|line| ("variable", format!("{}={line}", maven::COMMAND_LINE_VARIABLE))),
-        );
-        if !excluded.is_empty() {
-            answer.push(("excludes", self.execution.excludes(excluded).join("\n")));
-        }
+        let jvm_arguments = vec![format!("-agentpath:{}=plan={path}", self.agent.display())];
+        let mut answer = self.execution.answer(&Changes { jvm_arguments, excluded });
         answer.extend((!excluded.is_empty() || !plan.skip.is_empty()).then(|| ("mayRunNothing", String::new())));
         answer.extend((!is_last).then(|| ("again", String::new())));
         self.answer(&answer)
     }
 
-    fn answer(&mut self, pairs: &[(&str, String)]) -> Result<()> {
+    fn answer(&mut self, pairs: &[(&str, String)]) -> Result<Description> {
         self.is_over = pairs.iter().all(|(key, _)| *key != "again");
         pairs.iter().try_for_each(|(key, value)| write!(self.out, "{key}\0{value}\0"))?;
         self.out.write_all(&[0])?;
         self.out.flush()?;
-        receive().map(drop)
+        receive()
     }
 }

@@ -1,8 +1,11 @@
 package brselect.maven;
 
-import java.util.Collections;
-import java.util.List;
-import java.util.Map;
+import brselect.shim.Message;
+import brselect.shim.Reflect;
+import brselect.shim.Run;
+import brselect.shim.Selector;
+import java.io.File;
+import java.io.IOException;
 import java.util.Properties;
 import javax.inject.Named;
 import org.apache.maven.execution.MojoExecutionEvent;
@@ -11,7 +14,8 @@ import org.apache.maven.execution.MojoExecutionListener;
 /** Puts br-select around each Surefire and Failsafe execution. Whatever goes wrong here, the tests still run. */
 @Named
 public final class TestListener implements MojoExecutionListener {
-    private static final String RUN = "br-select.run";
+    static final Run RUN = new Run();
+    private static final String RUN_PROPERTY = "br-select.run";
 
     /** Maven calls before and after on the thread that runs the mojo. */
     private static final ThreadLocal<Selector> PENDING = new ThreadLocal<>();
@@ -20,24 +24,22 @@ public final class TestListener implements MojoExecutionListener {
     public void beforeMojoExecution(MojoExecutionEvent event) {
         try {
             Object mojo = Reflect.call(event, "getMojo");
-            String run = TestMojo.is(mojo) ? runFolder(Reflect.call(event, "getSession")) : null;
-            TestMojo tests = run == null ? null : new TestMojo(mojo, event);
-            if (tests == null || tests.isSkipped()) {
+            TestMojo tests = TestMojo.is(mojo) ? new TestMojo(mojo, event) : null;
+            Selector selector = tests == null || tests.isSkipped() ? null : selector(Reflect.call(event, "getSession"));
+            if (selector == null) {
                 return;
             }
-            List<String> description = tests.describe();
-            Selector selector = new Selector(run);
-            Map<String, String> answer = selector.ask(description);
+            Message answer = selector.ask(tests.describe());
             // An audit has the tests run several times before Maven runs them.
-            while (answer.containsKey("again")) {
+            while (answer.has("again")) {
                 tests.apply(answer);
                 tests.executeQuietly();
-                answer = selector.ask(Collections.<String>emptyList());
+                answer = selector.ask(new Message());
             }
             PENDING.set(selector);
             tests.apply(answer);
         } catch (Exception | LinkageError error) {
-            warn("all tests of this module run, because the Maven extension failed", error);
+            Selector.warn("all tests of this module run, because the Maven extension failed", error);
         }
     }
 
@@ -52,29 +54,22 @@ public final class TestListener implements MojoExecutionListener {
     }
 
     /** Surefire passes user properties on to the tests, which must not see ours, so they are moved. */
-    private static synchronized String runFolder(Object session) throws ReflectiveOperationException {
+    private static synchronized Selector selector(Object session) throws ReflectiveOperationException, IOException {
         Properties user = (Properties) Reflect.call(session, "getUserProperties");
         Properties system = (Properties) Reflect.call(session, "getSystemProperties");
-        if (user.containsKey(RUN)) {
-            system.put(RUN, user.remove(RUN));
+        if (user.containsKey(RUN_PROPERTY)) {
+            system.put(RUN_PROPERTY, user.remove(RUN_PROPERTY));
             user.remove("maven.ext.class.path");
         }
-        return system.getProperty(RUN);
+        File root = (File) Reflect.call(session, "getRequest", "getMultiModuleProjectDirectory");
+        return RUN.selector(system.getProperty(RUN_PROPERTY), new File(root, ".br-select/hook"));
     }
 
     static void finish() {
         Selector selector = PENDING.get();
         PENDING.remove();
-        try {
-            if (selector != null) {
-                selector.finish();
-            }
-        } catch (Exception error) {
-            warn("the records of this module were not saved", error);
+        if (selector != null) {
+            selector.finish(new Message());
         }
-    }
-
-    private static void warn(String effect, Throwable cause) {
-        System.err.println("br-select: warning: " + effect + ": " + (cause.getCause() == null ? cause : cause.getCause()));
     }
 }

@@ -1,4 +1,4 @@
-package brselect.maven;
+package brselect.shim;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -6,37 +6,41 @@ import java.lang.reflect.Modifier;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Surefire lives in its own class loader, and in many versions, so it is reached by name. */
-final class Reflect {
+/** The build tools come in many versions, and Surefire in its own class loader, so they are reached by name. */
+public final class Reflect {
     private Reflect() {}
 
     /** Calls a chain of methods without arguments, private ones included. Stops at null. */
-    static Object call(Object target, String... names) throws ReflectiveOperationException {
+    public static Object call(Object target, String... names) throws ReflectiveOperationException {
         Object result = target;
         for (int i = 0; i < names.length && result != null; i++) {
-            result = method(result, names[i], 0).invoke(result);
+            result = callWith(result, names[i]);
         }
         return result;
     }
 
-    static Object callWith(Object target, String name, Object... arguments) throws ReflectiveOperationException {
-        return method(target, name, arguments.length).invoke(target, arguments);
-    }
-
-    private static Method method(Object target, String name, int arity) throws NoSuchMethodException {
+    public static Object callWith(Object target, String name, Object... arguments) throws ReflectiveOperationException {
         for (Class<?> type = target.getClass(); type != null; type = type.getSuperclass()) {
             for (Method method : type.getDeclaredMethods()) {
-                if (method.getName().equals(name) && method.getParameterCount() == arity) {
+                if (method.getName().equals(name) && accepts(method.getParameterTypes(), arguments)) {
                     method.setAccessible(true);
-                    return method;
+                    return method.invoke(target, arguments);
                 }
             }
         }
         throw new NoSuchMethodException(target.getClass().getName() + "." + name);
     }
 
+    private static boolean accepts(Class<?>[] parameters, Object[] arguments) {
+        boolean accepts = parameters.length == arguments.length;
+        for (int i = 0; accepts && i < parameters.length; i++) {
+            accepts = parameters[i].isPrimitive() || parameters[i].isInstance(arguments[i]);
+        }
+        return accepts;
+    }
+
     /** The instance fields, inherited ones included, by name. */
-    static Map<String, Field> fields(Object target) {
+    public static Map<String, Field> fields(Object target) {
         Map<String, Field> fields = new TreeMap<>();
         for (Class<?> type = target.getClass(); type != null; type = type.getSuperclass()) {
             for (Field field : type.getDeclaredFields()) {

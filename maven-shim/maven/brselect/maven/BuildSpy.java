@@ -1,11 +1,13 @@
 package brselect.maven;
 
+import brselect.shim.Reflect;
 import javax.inject.Named;
 import org.apache.maven.eventspy.AbstractEventSpy;
 
-/** Maven tells a MojoExecutionListener nothing when tests fail, but it tells a spy, on the same thread. */
+/** Maven tells a MojoExecutionListener nothing when tests fail or the build ends, but it tells a spy. */
 @Named
-public final class FailureSpy extends AbstractEventSpy {
+public final class BuildSpy extends AbstractEventSpy {
+    /** Comes on the thread that ran the mojo. */
     @Override
     public void onEvent(Object event) {
         try {
@@ -15,5 +17,10 @@ public final class FailureSpy extends AbstractEventSpy {
         } catch (ReflectiveOperationException otherKindOfEvent) {
             return;
         }
+    }
+
+    @Override
+    public void close() {
+        TestListener.RUN.end();
     }
 }

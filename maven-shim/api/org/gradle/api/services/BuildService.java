@@ -1,0 +1,3 @@
+package org.gradle.api.services;
+
+public interface BuildService<T extends BuildServiceParameters> {}

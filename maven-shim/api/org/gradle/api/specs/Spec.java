@@ -1,0 +1,5 @@
+package org.gradle.api.specs;
+
+public interface Spec<T> {
+    boolean isSatisfiedBy(T element);
+}

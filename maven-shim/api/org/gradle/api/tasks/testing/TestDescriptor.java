@@ -1,0 +1,5 @@
+package org.gradle.api.tasks.testing;
+
+public interface TestDescriptor {
+    TestDescriptor getParent();
+}
