@@ -6,7 +6,6 @@ use crate::run_folder::{Orders, TaskFolder, TaskOutcome};
 use anyhow::{Result, bail};
 use br_index::format::{self, Effort};
 use br_index::{Name, Plan, Project};
-use br_selector::Cause;
 use br_selector::audit::Audit;
 use br_selector::config::Config;
 use br_selector::execution::{Changes, Description, Execution};
@@ -72,13 +71,10 @@ impl Conversation<'_> {
         let (config, world) = (Config::load(&project)?, self.execution.world(&project)?);
         payload::check_fit(&self.agent, &world.context.java_home(&project))?;
         if self.execution.names_tests() {
-            request.everything = Some(Cause::Requested.because("it was named on the command line"));
+            request.name_tests();
         }
-        let mut running = Running::begin(world, &config, &request)?;
-        if request.everything.is_some() {
-            running.selection.settled.clear();
-        }
-        let ending = self.execute(&running.plan(), &running.selection.settled, audit.is_none())?;
+        let running = Running::begin(world, &config, &request)?;
+        let ending = self.execute(&running.plan(), running.excluded(), audit.is_none())?;
         let report = running.finish(self.execution.saw_all_classes(&ending))?;
 
         let mut findings = vec![];
