@@ -193,13 +193,13 @@ impl Recorder<'_> {
             set
         });
         let ordered = self.is_ordered(&name.class);
-        let producers = if ordered || outcome == Outcome::Failed {
-            self.producers(run, reach, &self.writers.all, outcome == Outcome::Failed)
-        } else {
-            vec![]
+        let (benefactors, has_failed) = (self.benefactors(reach), outcome == Outcome::Failed);
+        let producers = match ordered || has_failed {
+            true => self.earlier_tests(run, &benefactors | &Self::publishers(reach, &self.writers.all), has_failed),
+            false => vec![],
         };
-        let watched = self.producers(run, reach, &self.writers.switching, true);
-        let feeders = self.producers(run, reach, &self.writers.feeding, true);
+        let watched = self.earlier_tests(run, &benefactors | &Self::publishers(reach, &self.writers.watched), true);
+        let feeders = self.earlier_tests(run, Self::publishers(reach, &self.writers.feeding), true);
         let (at, micros, executions) = (self.timeline.context.started, run.micros, run.executions.max(1));
         let record = Record {
             outcome,

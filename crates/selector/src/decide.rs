@@ -88,6 +88,7 @@ pub fn decide(index: &TaskIndex, world: &World, policy: &Policy) -> Selection {
 impl Judge<'_> {
     fn reason(&self, test: &Test) -> Reason {
         let Some(latest) = test.records.first() else { return Cause::New.because("it has no record") };
+        let holds = |record: &&Record| self.sieve.reason(record).is_none();
         match latest.outcome {
             _ if self.policy.everything.is_some() => self.policy.everything.clone().expect("just checked"),
             Outcome::Failed => Cause::Failed.because("it failed when it last ran"),
@@ -98,6 +99,10 @@ impl Judge<'_> {
             }
             _ if test.probation > 0 => Cause::Flaky
                 .because("it has both failed and passed on the same code, and not yet passed five times in a row"),
+            // Its latest record may be another branch's.
+            _ if test.records.iter().find(holds).is_some_and(|record| !record.is_evidence()) => {
+                Cause::Failed.because("it did not pass when it last ran on this code")
+            }
             _ if test.owed => {
                 Cause::SharedState.because("changed code stores to state that it reads, and it has not run since")
             }

@@ -1,10 +1,10 @@
 //! Which earlier tests a test may need in order to behave as it did.
 
 use super::{Reach, Recorder, test_name};
-use crate::graph::{Item, Key};
+use crate::graph::Key;
+use crate::state::Publishers;
 use crate::timeline::{NodeRun, test_hierarchy};
 use br_classfile::Name;
-use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// How many producers from other classes a record names.
@@ -28,29 +28,25 @@ impl Recorder<'_> {
         })
     }
 
-    /// The earlier tests that stored to a field, file or property that this one read. Those of its own class come first.
-    pub(super) fn producers(
-        &self,
-        run: &NodeRun,
-        reach: &Reach,
-        writers: &FxHashMap<Item, Vec<usize>>,
-        of_any_class: bool,
-    ) -> Vec<String> {
-        let left = reach.items().filter(|_| !std::ptr::eq(writers, &self.writers.switching)).filter_map(|item| {
-            match self.graph.key(item) {
-                Some(Key::Window(window)) => Some(window),
-                _ => None,
-            }
+    /// The windows that stored to a field which the test read.
+    pub(super) fn publishers(reach: &Reach, publishers: &Publishers) -> BTreeSet<usize> {
+        publishers.iter().filter(|(item, _)| reach.contains(**item)).flat_map(|(_, windows)| windows).copied().collect()
+    }
+
+    /// The windows whose whole records the test inherits, as it does when they left it a file or a property.
+    pub(super) fn benefactors(&self, reach: &Reach) -> BTreeSet<usize> {
+        let windows = reach.items().filter_map(|item| match self.graph.key(item)? {
+            Key::Window(window) => Some(*window),
+            _ => None,
         });
-        let windows: BTreeSet<&usize> = writers
-            .iter()
-            .filter(|(item, _)| reach.contains(**item))
-            .flat_map(|(_, windows)| windows)
-            .chain(left)
-            .collect();
+        windows.collect()
+    }
+
+    /// The ids of the tests among `windows` that began before this one. Those of its own class come first.
+    pub(super) fn earlier_tests(&self, run: &NodeRun, windows: BTreeSet<usize>, of_any_class: bool) -> Vec<String> {
         let start = |run: &NodeRun| self.timeline.windows[run.window].start;
         let is_test = |other: &&NodeRun| !self.children.contains_key(&other.window);
-        let tests = windows.into_iter().filter_map(|window| self.by_window.get(window).copied()).filter(is_test);
+        let tests = windows.into_iter().filter_map(|window| self.by_window.get(&window).copied()).filter(is_test);
         let mut earlier: Vec<&NodeRun> = tests.filter(|other| start(other) < start(run)).collect();
         let unit = test_name(self.timeline, run).unit;
         earlier.sort_by_cached_key(|other| {

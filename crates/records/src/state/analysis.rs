@@ -4,7 +4,8 @@ use super::calls::{Calls, Site};
 use crate::graph::Time;
 use crate::program::{MethodId, Program};
 use crate::timeline::Timeline;
-use br_classfile::{DataFlow, Op};
+use br_classfile::opcode::{GETSTATIC, IRETURN, RETURN};
+use br_classfile::{DataFlow, Op, Source};
 use std::sync::OnceLock;
 
 pub struct Analysis<'a> {
@@ -43,6 +44,21 @@ impl<'a> Analysis<'a> {
     /// Whether any window ran the instruction.
     pub fn ran(&self, site: Site) -> bool {
         self.first_hit[self.program.probe(site.method, site.index) as usize].is_some()
+    }
+
+    pub fn is_static(&self, site: Site) -> bool {
+        matches!(self.op(site), Op::Field { opcode: GETSTATIC, .. })
+    }
+
+    /// Whether an instruction calls a fluent method on what a static field holds.
+    pub fn returns_static_receiver(&self, call: Site) -> bool {
+        let is_fluent = |&callee: &MethodId| {
+            let mut returns = self.sites(callee).filter(|(_, op)| matches!(op, Op::Plain(IRETURN..=RETURN)));
+            returns.all(|(site, _)| self.flow(callee).operand(site.index, 0) == [Source::Parameter(0)])
+        };
+        matches!(self.flow(call.method).operand(call.index, 0),
+            &[Source::Instruction(receiver)] if self.is_static(Site { index: receiver.into(), ..call }))
+            && self.calls.targets(call).is_some_and(|targets| !targets.foreign && targets.methods.iter().all(is_fluent))
     }
 
     /// The instructions of a method that any window ran.

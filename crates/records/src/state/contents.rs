@@ -57,11 +57,16 @@ impl<'c> Contents<'c> {
         }
     }
 
-    /// The fields of the objects that a window made.
+    /// The fields of the objects that a window made, less those that are known to be null.
     pub fn made_by(&self, window: &Window) -> RoaringBitmap {
-        (&self.constructors & &window.all)
-            .iter()
-            .fold(RoaringBitmap::new(), |all, probe| all | &self.fields_made[&probe])
+        let constructors = &self.constructors & &window.all;
+        let fields = constructors.iter().fold(RoaringBitmap::new(), |all, probe| all | &self.fields_made[&probe]);
+        fields.into_iter().filter(|&field| !self.state.nulls.stays_null(self.state.analysis, field, window)).collect()
+    }
+
+    /// Whether a field can be set in any object behind a root.
+    pub fn may_be_set(&mut self, root: CellId, field: CellId) -> bool {
+        self.stored(root).as_ref().is_none_or(|fields| fields.contains(field))
     }
 
     /// Notes that a window stored one of its objects behind a root, and says whether that is news.

@@ -1,7 +1,7 @@
 //! What each method that ran does with state: what it stores, reads, passes on and branches on.
 
 use super::calls::Site;
-use super::origins::{Base, CellId, Origin, Origins, Tracer};
+use super::origins::{CellId, Origins, Tracer, root};
 use super::{Analysis, is_branch, library_calls};
 use crate::program::MethodId;
 use br_classfile::opcode::*;
@@ -72,7 +72,6 @@ impl Effects {
         let is_constructor = &*analysis.program.method(method).name == "<init>";
         for (site, op) in analysis.sites(method) {
             let probe = analysis.program.probe(method, site.index);
-            let root = |cell| Origins::from([Origin { base: Base::Root(cell), cell: Some(cell) }]);
             let stores_object = match op {
                 Op::Field { field, .. } => library_calls::is_mutable(&field.descriptor),
                 Op::Invoke { method, .. } => descriptor::parameters(&method.descriptor).any(library_calls::is_mutable),
@@ -213,7 +212,7 @@ impl Effects {
             if library_calls::changed_operand(*opcode, method).is_some() {
                 let (target, field) = match field.access & access::STATIC {
                     0 => (tracer.operand(site, 1), Some(cell)),
-                    _ => (Origins::from([Origin { base: Base::Root(cell), cell: Some(cell) }]), None),
+                    _ => (root(cell), None),
                 };
                 self.stores.push(Store {
                     site,

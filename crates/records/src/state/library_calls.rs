@@ -123,6 +123,11 @@ pub fn counts(op: &Op) -> bool {
     op.member().is_some_and(|method| method.name.contains("ncrement") || method.name.contains("ecrement"))
 }
 
+/// Whether an instruction stores under a key.
+pub fn adds_entry(op: &Op) -> bool {
+    op.member().is_some_and(|method| method.owner.ends_with("Map") && begins_with(&method.name, &["put", "compute"]))
+}
+
 /// Whether the call replaces the receiver's one value.
 pub fn overwrites(method: &Member) -> bool {
     begins_with(&method.name, &["set", "lazySet"]) && descriptor::parameters(&method.descriptor).count() == 1

@@ -13,6 +13,7 @@ mod effects;
 mod functions;
 mod heirs;
 pub mod library_calls;
+mod nulls;
 mod origins;
 mod producer;
 mod sharing;
@@ -35,14 +36,16 @@ use rustc_hash::FxHashMap;
 use sharing::Sharing;
 use summary::State;
 
-/// The windows that published to shared state, by the item that their readers reach.
+/// Windows that published to shared state, by the item that their readers reach.
+pub type Publishers = FxHashMap<Item, Vec<usize>>;
+
 #[derive(Default)]
 pub struct Writers {
-    pub all: FxHashMap<Item, Vec<usize>>,
-    /// Without those that only filled a cache, as the reader would have done.
-    pub feeding: FxHashMap<Item, Vec<usize>>,
-    /// Those that stored a constant, so that no work shows what made them do it.
-    pub switching: FxHashMap<Item, Vec<usize>>,
+    pub all: Publishers,
+    /// Those that left an entry in a map. Most of its readers never see that entry, so its work is enough.
+    pub feeding: Publishers,
+    /// Those that left any other value which the reader would not have made for itself.
+    pub watched: Publishers,
 }
 
 pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) -> Writers {
@@ -72,11 +75,15 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) -> Writer
             written
                 .into_iter()
                 .for_each(|route| writers.all.entry(heirs.item(Heir::Reader(route), graph)).or_default().push(number));
-            for (heir, is_computed) in fed {
-                let kind = if is_computed { &mut writers.feeding } else { &mut writers.switching };
+            for (heir, is_entry) in fed {
+                let kind = if is_entry { &mut writers.feeding } else { &mut writers.watched };
                 kind.entry(heirs.item(heir, graph)).or_default().push(number);
             }
-            for legacy in legacies {
+            for mut legacy in legacies {
+                if let Some(items) = legacy.items.as_mut().filter(|_| legacy.is_entry) {
+                    let read = state.cells_read_in(items);
+                    items.extend(read.iter().map(|cell| graph.item(Key::Cell(cell, Access::OwnRead))));
+                }
                 for heir in legacy.heirs {
                     let from = heirs.item(heir, graph);
                     graph.link_all(from, legacy.items.as_deref().unwrap_or(&[window]), timeline.windows[number].start);

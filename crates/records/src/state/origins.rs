@@ -35,6 +35,11 @@ pub struct Origin {
 
 pub type Origins = BTreeSet<Origin>;
 
+/// The origin of what a static field holds.
+pub fn root(cell: CellId) -> Origins {
+    Origins::from([Origin { base: Base::Root(cell), cell: Some(cell) }])
+}
+
 /// Enough for any chain of getters, and it bounds the recursion.
 const MAX_CALL_DEPTH: usize = 12;
 
@@ -104,7 +109,6 @@ impl<'a> Tracer<'a> {
     }
 
     fn produced(&mut self, site: Site) -> Origins {
-        let root = |cell| Origins::from([Origin { base: Base::Root(cell), cell: Some(cell) }]);
         match self.analysis.op(site) {
             Op::Field { field, .. } if !library_calls::is_mutable(&field.descriptor) => Origins::new(),
             Op::Field { opcode: GETSTATIC, field } => root(self.field(field)),

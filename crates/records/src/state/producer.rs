@@ -1,7 +1,7 @@
 //! What one window leaves for later tests, and who inherits it.
 
 use super::effects::{Manner, Store};
-use super::origins::CellId;
+use super::origins::{Base, CellId};
 use super::sharing::{CallPaths, Publication, Route, Routes, Sharing};
 use super::work::{Keys, Work};
 use super::{State, library_calls};
@@ -29,6 +29,8 @@ pub struct Legacy {
     pub heirs: Vec<Heir>,
     /// `None` for the producer's whole record.
     pub items: Option<Vec<Item>>,
+    /// Whether this is the work behind an entry that the heirs would not have made. They then see all that it read.
+    pub is_entry: bool,
 }
 
 pub struct Producer<'p> {
@@ -37,7 +39,7 @@ pub struct Producer<'p> {
     window: &'p Window,
 
     pub written: Routes,
-    /// What it wrote without looking first: who sees it, and whether other code computed the value.
+    /// Who sees what it wrote without looking first, and whether that is a computed entry, one among others.
     pub fed: Vec<(Heir, bool)>,
     pub legacies: Vec<Legacy>,
 }
@@ -63,7 +65,7 @@ impl<'p> Producer<'p> {
         let mut work = Work::new(self.state, self.window);
         fill(&mut work);
         let items = work.items(self.graph);
-        self.legacies.push(Legacy { heirs: heirs.into_iter().collect(), items });
+        self.legacies.push(Legacy { heirs: heirs.into_iter().collect(), items, is_entry: false });
     }
 
     /// A class's users inherit its initialiser anyway.
@@ -93,7 +95,9 @@ impl<'p> Producer<'p> {
         let is_counter = !is_computed
             && (self.state.accumulates(store) || library_calls::counts(self.state.analysis.op(store.site)));
         if !is_counter && !is_checked && check.is_none() && store.manner != Manner::OnDemand {
-            self.fed.extend(own_readers(overwrites).map(|heir| (heir, is_computed)));
+            let is_entry = is_computed && library_calls::adds_entry(self.state.analysis.op(store.site));
+            self.fed.extend(own_readers(overwrites).map(|heir| (heir, is_entry)));
+            self.legacies.last_mut().expect("one was just left").is_entry = is_entry;
         }
         // A test that makes the same look-up brings its own key. Any other reader may see the producer's.
         if check.is_some() {
@@ -117,6 +121,14 @@ impl<'p> Producer<'p> {
     /// A check-then-fill of a field whose holder the window may have made, but that could still be shared.
     fn possible_memo(&mut self, store: &Store) {
         let state = self.state;
+        // An object that is still being constructed is nobody else's.
+        let bases = || store.target.iter().map(|origin| origin.base).filter(|&base| base != Base::Local);
+        if &*state.analysis.program.method(store.site.method).name == "<init>"
+            && bases().min() == Some(Base::Parameter(0))
+            && bases().max() == Some(Base::Parameter(0))
+        {
+            return;
+        }
         let cells: BTreeSet<CellId> = store.cells().collect();
         for cell in
             cells.into_iter().filter(|&cell| state.may_be_shared[cell as usize] && store.manner != Manner::Clear)

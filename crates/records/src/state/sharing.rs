@@ -113,7 +113,7 @@ impl<'s> Search<'s, '_> {
         let mut grew = false;
         let (mut aliases, mut private) = (FxHashMap::<_, Routes>::default(), FxHashSet::default());
         for &pass in passes {
-            let routes = self.routes(pass.site.method, &pass.value);
+            let routes = self.routes(pass.site, &pass.value);
             match pass.field {
                 Some(field) if routes.is_empty() => _ = private.insert(field),
                 Some(field) => aliases.entry(field).or_default().extend(routes),
@@ -135,7 +135,7 @@ impl<'s> Search<'s, '_> {
 
     /// The shared cells that a store changes.
     fn changed_by(&mut self, store: &Store) -> Routes {
-        let routes = self.routes(store.site.method, &store.target);
+        let routes = self.routes(store.site, &store.target);
         let Some(cell) = store.field else { return routes };
         let mut routes: Routes = routes.into_iter().filter_map(|route| self.further(route, cell)).collect();
         routes.extend((routes.is_empty() && self.borrowed.contains(cell)).then_some(Route { root: cell, cell }));
@@ -149,8 +149,18 @@ impl<'s> Search<'s, '_> {
         })
     }
 
+    /// The shared objects that a parameter can be when an instruction runs.
+    fn passed(&mut self, site: Site, parameter: u16) -> Vec<Route> {
+        let Some((passed, _)) = self.parameters.get(&(site.method, parameter)) else { return vec![] };
+        let mut routes = Vec::from_iter(passed.clone());
+        for field in self.state.nulls.needed(self.state.analysis.program.probe(site.method, site.index), parameter) {
+            routes.retain(|route| self.contents.may_be_set(route.root, field));
+        }
+        routes
+    }
+
     /// Empty if the value is the window's own.
-    fn routes(&mut self, method: MethodId, origins: &Origins) -> Routes {
+    fn routes(&mut self, site: Site, origins: &Origins) -> Routes {
         let mut routes = Routes::new();
         for &Origin { base, cell } in origins {
             // Origins hold for the JVM as a whole, and some lead through code that this window never ran.
@@ -159,9 +169,7 @@ impl<'s> Search<'s, '_> {
             }
             let starts = match base {
                 Base::Root(root) if self.touched.contains(root) => vec![Route { root, cell: root }],
-                Base::Parameter(number) => {
-                    self.parameters.get(&(method, number)).map_or(vec![], |(passed, _)| Vec::from_iter(passed.clone()))
-                }
+                Base::Parameter(number) => self.passed(site, number),
                 _ => vec![],
             };
             let Some(cell) = cell.filter(|&cell| base != Base::Root(cell)) else {
@@ -191,21 +199,20 @@ impl<'s> Search<'s, '_> {
         routes.chunk_by(|a, b| a.root == b.root).map(publication).collect()
     }
 
-    fn leads_from(&mut self, root: CellId, method: MethodId, origins: &Origins) -> bool {
-        self.routes(method, origins).iter().any(|route| route.root == root)
+    fn leads_from(&mut self, root: CellId, site: Site, origins: &Origins) -> bool {
+        self.routes(site, origins).iter().any(|route| route.root == root)
     }
 
     fn call_paths(&mut self, store: &'s Store, root: CellId) -> CallPaths {
         let mut paths = CallPaths::default();
         let is_borrowed = |cell: CellId| self.borrowed.contains(cell);
-        let mut pending =
-            Vec::from_iter((!store.cells().any(is_borrowed)).then_some((store.site.method, &store.target)));
-        while let Some((method, origins)) = pending.pop() {
+        let mut pending = Vec::from_iter((!store.cells().any(is_borrowed)).then_some((store.site, &store.target)));
+        while let Some((site @ Site { method, .. }, origins)) = pending.pop() {
             let is_parameter = |origin: &Origin| matches!(origin.base, Base::Parameter(_));
             let local = origins
                 .iter()
                 .map(|origin| if is_parameter(origin) { Origin { base: Base::Local, ..*origin } } else { *origin });
-            if paths.contains_key(&method) || self.leads_from(root, method, &local.collect()) {
+            if paths.contains_key(&method) || self.leads_from(root, site, &local.collect()) {
                 continue;
             }
             let givers = origins.iter().filter_map(|origin| match origin.base {
@@ -213,8 +220,8 @@ impl<'s> Search<'s, '_> {
                 _ => None,
             });
             let mut givers: Vec<&Pass> = givers.flat_map(|(_, givers)| givers).copied().collect();
-            givers.retain(|giver| self.leads_from(root, giver.site.method, &giver.value));
-            pending.extend(givers.iter().map(|giver| (giver.site.method, &giver.value)));
+            givers.retain(|giver| self.leads_from(root, giver.site, &giver.value));
+            pending.extend(givers.iter().map(|giver| (giver.site, &giver.value)));
             paths.insert(method, givers.iter().map(|giver| giver.site).collect());
         }
         paths

@@ -2,9 +2,10 @@
 
 use super::calls::Site;
 use super::effects::{Branch, Effects, Manner, Store};
+use super::nulls::Nulls;
 use super::origins::{Base, Cell, CellId, Tracer};
 use super::{Analysis, control, deferred, functions, library_calls};
-use crate::graph::{Graph, Key};
+use crate::graph::{Graph, Item, Key};
 use crate::program::{MethodId, Program};
 use crate::timeline::{Timeline, Window};
 use br_classfile::opcode::*;
@@ -29,6 +30,7 @@ pub struct State<'s> {
     pub may_be_shared: Vec<bool>,
     /// The cells that objects are taken out of, each with the entry probes of the methods that take.
     takers: FxHashSet<(CellId, u32)>,
+    pub nulls: Nulls,
     pub deferred: Vec<(CellId, MethodId)>,
     pub cached_by_annotation: FxHashSet<MethodId>,
     pub may_be_proxied: FxHashSet<Name>,
@@ -64,6 +66,7 @@ impl<'s> State<'s> {
             .flat_map(|store| targets(store).into_iter().map(|cell| (cell, program.probes(store.site.method).start)))
             .collect();
         let deferred = deferred::callbacks(analysis, &mut tracer);
+        let nulls = Nulls::of(analysis, &mut tracer);
         let regions =
             effects.iter().flat_map(|effects| &effects.branches).map(|branch| (branch.site, OnceLock::new())).collect();
         let may_be_proxied = timeline.notes.iter().filter_map(|noted| match graph.key(noted.item)? {
@@ -110,6 +113,7 @@ impl<'s> State<'s> {
             cached_by_annotation,
             may_be_proxied,
             takers,
+            nulls,
             deferred,
             effects,
             regions,
@@ -183,6 +187,14 @@ impl<'s> State<'s> {
     /// Whether a store's value is computed from what the cell held.
     pub fn accumulates(&self, store: &Store) -> bool {
         self.accumulating.contains(&store.site)
+    }
+
+    pub fn cells_read_in(&self, items: &[Item]) -> RoaringBitmap {
+        let reads = |&probe: &Item| {
+            let reads = self.analysis.program.method_at(probe).map_or(&[][..], |method| &self.effects(method).reads);
+            reads.iter().filter(move |read| read.0 == probe).map(|read| read.1)
+        };
+        items.iter().flat_map(reads).collect()
     }
 
     /// The cell that an instruction reads, if it reads a field.

@@ -214,13 +214,16 @@ impl<'w> Work<'w> {
                     // A field of an object that the window did not make has a record of its own writers.
                     let is_foreign =
                         self.state.cell_read_at(site).is_some_and(|cell| self.state.is_foreign(cell, self.window));
-                    if is_foreign || matches!(analysis.op(site), Op::Field { opcode: GETSTATIC, .. }) {
+                    if is_foreign || analysis.is_static(site) {
                         continue;
                     }
                     self.operands(site, None);
                     self.conditions(site);
                     let callees = self.callees(site);
                     self.below(callees);
+                    if analysis.returns_static_receiver(site) {
+                        continue;
+                    }
                 }
                 _ => {}
             }

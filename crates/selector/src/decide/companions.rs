@@ -50,7 +50,7 @@ pub fn add_fed(selection: &mut Selection, index: &TaskIndex) {
     let skipped = selection.existing().filter(|(_, verdict)| !verdict.runs());
     let fed = skipped.filter_map(|(id, _)| {
         let mut records = index.tests[id].records.iter();
-        let feeder = records.find_map(|record| record.watched.iter().chain(&record.feeders).find(is_changed))?;
+        let feeder = records.find_map(|record| record.watched.iter().find(is_changed))?;
         let text = format!("{} is affected, and leaves state that this test reads", simple_name(&index.tests[feeder]));
         Some((id.clone(), Cause::SharedState.because(text)))
     });
