@@ -3,7 +3,7 @@
 use crate::ffi::{Env, Jvmti, Object};
 use crate::session::{Session, real};
 use parking_lot::Mutex;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub struct Origin {
@@ -29,13 +29,15 @@ impl Origin {
 pub struct Origins(Mutex<Vec<Arc<Origin>>>);
 
 impl Origins {
-    /// `None` for the JDK's classes and for those that were made in memory.
+    /// `None` for the JDK's classes, for Gradle's own, and for those that were made in memory.
     pub fn of(&self, jvmti: Jvmti, env: Env, loader: Object, domain: Object) -> Option<Arc<Origin>> {
         const NONE: u32 = u32::MAX;
         let number = jvmti.tag(domain).unwrap_or_else(|| {
             let number = location(env, domain).map_or(NONE, |path| {
                 let loader = jvmti.class_name(env.class_of(loader)).unwrap_or_default();
-                self.number(path, loader.ends_with("$AppClassLoader"))
+                let by_system_loader = loader.ends_with("$AppClassLoader");
+                // Gradle's worker loads its own code apart from the tests', and Gradle's version stands for it.
+                if !by_system_loader && is_gradles(&path) { NONE } else { self.number(path, by_system_loader) }
             });
             jvmti.set_tag(domain, number);
             number
@@ -52,6 +54,13 @@ impl Origins {
             .extend(same.is_none().then(|| Arc::new(Origin { number, path, by_system_loader, on_class_path, owned })));
         number
     }
+}
+
+/// Whether a jar is part of a Gradle distribution.
+fn is_gradles(jar: &Path) -> bool {
+    let is_launcher = |file: std::fs::DirEntry| file.file_name().as_encoded_bytes().starts_with(b"gradle-launcher-");
+    let libraries = jar.ancestors().take(3).find(|folder| folder.ends_with("lib"));
+    libraries.and_then(|folder| folder.read_dir().ok()).is_some_and(|files| files.flatten().any(is_launcher))
 }
 
 fn location(env: Env, domain: Object) -> Option<PathBuf> {
