@@ -69,6 +69,7 @@ impl Agent {
         // Linking a native method runs JDK code, so it is done before that code calls the method.
         env.call_static(runtime, c"hook", c"(Ljava/lang/Object;Ljava/lang/Object;I)Ljava/lang/Object;", [None, None]);
         hooks::note_properties(env);
+        _ = env.static_field(runtime, c"reported").map(|field| self.recorder.reported_classes.set(field));
         if !enable_events() {
             return self.recorder.spoil("this JVM refused an event");
         }

@@ -1,6 +1,6 @@
 //! Cuts time into slices and sends each to the writer. Test threads never wait for the disk.
 
-use crate::ffi::Env;
+use crate::ffi::{Env, StaticField};
 use crate::probes::Probes;
 use crate::writer::Message;
 use br_index::Input;
@@ -8,6 +8,7 @@ use br_index::journal::{Caller, Event, Observation};
 use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
@@ -27,6 +28,8 @@ pub struct Recorder {
     sender: Sender<Message>,
     /// What the current slice has already reported. Holding the lock keeps a slice's end and its marker together.
     reported: Mutex<FxHashSet<(Observation, Caller)>>,
+    /// The runtime class's own list of that kind.
+    pub reported_classes: OnceLock<StaticField>,
     pub writing: AtomicBool,
     spoilt: AtomicBool,
 }
@@ -41,8 +44,8 @@ pub fn thread() -> u32 {
 impl Recorder {
     pub fn new() -> (Self, Receiver<Message>) {
         let (sender, receiver) = crossbeam_channel::unbounded();
-        let (writing, spoilt) = Default::default();
-        (Self { probes: Probes::new(), sender, reported: Mutex::default(), writing, spoilt }, receiver)
+        let (reported, reported_classes, writing, spoilt) = Default::default();
+        (Self { probes: Probes::new(), sender, reported, reported_classes, writing, spoilt }, receiver)
     }
 
     pub fn post(&self, message: Message) {
@@ -59,6 +62,7 @@ impl Recorder {
         let mut reported = self.reported.lock();
         reported.clear();
         self.send(Event::Hits(self.probes.drain(env)));
+        self.reported_classes.get().inspect(|field| env.set_static(field, None));
         self.send(marker);
     }
 

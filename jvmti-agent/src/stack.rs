@@ -73,9 +73,13 @@ const KEEPING: [&str; 7] = [
     "java/nio/charset/",
 ];
 
-/// The depths at which the stack is fetched in pieces. The agent's native method comes first.
-/// Most callers are found in the next few frames, and a short trace is much cheaper.
-const PIECES: [usize; 5] = [1, 5, 15, 56, 1024];
+/// Methods that copy every variable and property, and the first word of those that their library goes on to use.
+const BINDERS: [(&str, [&str; 2], &str); 1] =
+    [("org/apache/logging/log4j/util/PropertiesUtil$Environment", ["<init>", "reload"], "log4j")];
+
+/// The depths at which the stack is fetched in pieces. Most callers are found in the first few frames, and a short
+/// trace is much cheaper.
+const PIECES: [usize; 5] = [0, 3, 12, 56, 1024];
 
 fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| name.starts_with(prefix))
@@ -96,6 +100,7 @@ enum Role {
     Loader { system: bool },
     JarUrl,
     FileUrl,
+    ServiceLoader,
     Runner,
     Framework,
     Library { id: u32, scanner: bool, spring: bool },
@@ -107,6 +112,7 @@ pub struct Frame {
     role: Role,
     loads_by_name: bool,
     is_appender: bool,
+    binds: Option<&'static str>,
     /// The probe that stands for entering the method.
     pub probe: Option<u32>,
 }
@@ -123,6 +129,10 @@ pub struct Stack {
     /// A `jar:` or a `file:` URL is being opened.
     pub jar_url: bool,
     pub file_url: bool,
+    /// A service provider is being looked for.
+    pub service: bool,
+    /// The first word of the variables and properties that the caller can use, if it is copying them all.
+    pub binds: Option<&'static str>,
     pub scanner: bool,
     pub appender: bool,
     /// The nearest code outside the JDK is Spring's.
@@ -133,6 +143,8 @@ pub struct Stack {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
+    /// Like `Nearest`, but no further than the JVM's own class loader.
+    Loader,
     /// As far as the first frame outside the JDK.
     Nearest,
     /// On through libraries, as far as the project or the test framework.
@@ -144,7 +156,7 @@ impl Frames {
         if let Some(known) = self.0.read().get(&method) {
             return known.clone();
         }
-        let unknown = Frame { role: Role::Passing, loads_by_name: false, is_appender: false, probe: None };
+        let unknown = Frame { role: Role::Passing, loads_by_name: false, is_appender: false, binds: None, probe: None };
         let frame = describe(agent, env, method).unwrap_or(unknown);
         self.0.write().insert(method, frame.clone());
         frame
@@ -163,6 +175,7 @@ fn describe(agent: &Agent, env: Env, method: MethodId) -> Option<Frame> {
     let loads_by_name =
         tracked.as_ref().is_some_and(|tracked| tracked.loading_methods.iter().any(|method| **method == name));
     let is = |prefixes: &[&str]| starts_with_any(class, prefixes);
+    let binder = BINDERS.iter().find(|(owner, methods, _)| owner == class && methods.contains(&&*name));
     let role = match &tracked {
         Some(project) if project.methods.is_some() => Role::Project(project.id, name.into()),
         _ if is(&RUNNERS) || is(&ATTACHERS) => Role::Runner,
@@ -173,21 +186,23 @@ fn describe(agent: &Agent, env: Env, method: MethodId) -> Option<Frame> {
         None if is(&LOADERS) => Role::Loader { system: is(&["jdk/internal/loader/BuiltinClassLoader"]) },
         None if is(&["sun/net/www/protocol/jar/"]) => Role::JarUrl,
         None if is(&["sun/net/www/protocol/file/"]) => Role::FileUrl,
+        None if is(&["java/util/ServiceLoader"]) => Role::ServiceLoader,
         None if is(&JDK) && (name == "<clinit>" || is(&KEEPING) || !is(&PASSING)) => Role::Keeping,
         None => Role::Passing,
     };
-    Some(Frame { role, loads_by_name, is_appender: is(&APPENDERS), probe })
+    Some(Frame { role, loads_by_name, is_appender: is(&APPENDERS), binds: binder.map(|binder| binder.2), probe })
 }
 
-/// `None` when a runner is the caller.
-pub fn current(agent: &Agent, env: Env, depth: Depth) -> Option<Stack> {
-    let methods = PIECES.windows(2).flat_map(|piece| agent.jvmti.stack(piece[0], piece[1] - piece[0]));
+/// Passes over the innermost `skip` frames. `None` when a runner is the caller.
+pub fn current(agent: &Agent, env: Env, skip: usize, depth: Depth) -> Option<Stack> {
+    let methods = PIECES.windows(2).flat_map(|piece| agent.jvmti.stack(skip + piece[0], piece[1] - piece[0]));
     let mut stack = Stack::default();
     for method in methods {
         let frame = agent.frames.get(agent, env, method);
         let in_jdk = stack.caller.libraries.is_empty();
         stack.loads_by_name |= in_jdk && frame.loads_by_name;
         stack.appender |= frame.is_appender;
+        stack.binds = stack.binds.or(frame.binds);
         match frame.role {
             Role::Runner => return None,
             Role::Framework => {
@@ -204,16 +219,20 @@ pub fn current(agent: &Agent, env: Env, depth: Depth) -> Option<Stack> {
                 if !stack.caller.libraries.contains(&id) {
                     stack.caller.libraries.push(id);
                 }
-                if depth == Depth::Nearest {
+                if depth != Depth::Project {
                     break;
                 }
             }
             Role::Keeping => stack.caller.jdk |= in_jdk,
             Role::FileUrl => stack.file_url |= in_jdk,
+            Role::ServiceLoader => stack.service |= in_jdk,
             Role::JarUrl => stack.jar_url |= in_jdk,
             Role::Loader { system } => {
                 stack.loader |= in_jdk;
                 stack.system_loader |= in_jdk && system;
+                if stack.system_loader && depth == Depth::Loader {
+                    break;
+                }
             }
             Role::Passing => {}
         }

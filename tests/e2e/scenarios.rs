@@ -23,6 +23,7 @@ scenarios!(
     inputs,
     loaders,
     libraries,
+    set_up,
     frameworks,
     boot,
     mocks,

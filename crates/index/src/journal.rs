@@ -113,8 +113,8 @@ pub enum Scope {
     Initialiser(u32),
     /// A cached Spring context, by the hash of its configuration.
     SpringContext(i32),
-    /// A resource bundle, by the digest of its base name.
-    Bundle(Digest),
+    /// A resource bundle, or a registry of service providers, by the digest of its name.
+    JdkCache(Digest),
     /// The search for the tests of one suite or JUnit 4 class, by the digest of its name. No other class inherits it.
     Discovery(Digest),
     /// A singleton that Spring makes on demand, by the digest of its factory's identity and its name.

@@ -30,7 +30,7 @@ pub enum Access {
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Key {
     Note(Observation, Caller),
-    /// A note's fact, without what the note leads to.
+    /// The fact of a note or a library class, without the state that it leads to.
     FactOf(Item),
     /// All that a test, a container or a scope depended on, by its position in the timeline.
     Window(usize),
@@ -43,6 +43,8 @@ pub enum Key {
     Both(Item, Item),
     /// Whatever the library with this number may have kept.
     LibraryState(u32),
+    /// The facts of what that library did when it was first used.
+    LibrarySetUp(u32),
     /// Leads on only for a window that has not itself run the probe.
     Unless {
         probe: u32,

@@ -8,7 +8,7 @@ mod graph;
 mod inventory;
 mod libraries;
 mod linking;
-mod merge;
+pub mod merge;
 mod program;
 mod record;
 mod state;

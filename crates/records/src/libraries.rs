@@ -1,6 +1,8 @@
 //! Libraries are recorded by class, so their caches cannot be traced. A test that runs a library class that could
 //! hold one inherits what that library has run and read so far.
 
+mod set_up;
+
 use crate::graph::{ALWAYS, Graph, Key};
 use crate::linking::initialise;
 use crate::program::Program;
@@ -43,4 +45,5 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) {
             graph.link(state, kept, noted.time);
         }
     }
+    set_up::link(program, timeline, graph);
 }

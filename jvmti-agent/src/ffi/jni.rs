@@ -21,6 +21,11 @@ unsafe impl Send for Global {}
 // SAFETY: as above, and the reference is never changed.
 unsafe impl Sync for Global {}
 
+pub struct StaticField {
+    class: Global,
+    id: usize,
+}
+
 impl Global {
     pub fn get(&self) -> Object<'_> {
         Object(self.0, PhantomData)
@@ -134,12 +139,14 @@ impl<'e> Env<'e> {
         self.object(jni!(self, GetStaticObjectField, class.0, field))
     }
 
-    /// Sets a static field of type `Object`.
-    pub fn set_static(self, class: Object, name: &CStr, value: Option<Object>) {
-        let signature = c"Ljava/lang/Object;";
-        if let Some(field) = self.checked(jni!(self, GetStaticFieldID, class.0, name.as_ptr(), signature.as_ptr())) {
-            jni!(self, SetStaticObjectField, class.0, field, raw(value));
-        }
+    /// Finds a static field of type `Object`.
+    pub fn static_field(self, class: Object, name: &CStr) -> Option<StaticField> {
+        let id = self.checked(jni!(self, GetStaticFieldID, class.0, name.as_ptr(), c"Ljava/lang/Object;".as_ptr()))?;
+        Some(StaticField { class: self.keep(class), id: id as usize })
+    }
+
+    pub fn set_static(self, field: &StaticField, value: Option<Object>) {
+        jni!(self, SetStaticObjectField, field.class.0, field.id as jfieldID, raw(value));
     }
 
     /// `array` must be an array of objects.

@@ -4,5 +4,5 @@ mod entry;
 mod jni;
 mod jvmti;
 
-pub use jni::{Env, Global, Object};
+pub use jni::{Env, Global, Object, StaticField};
 pub use jvmti::{Jvmti, MethodId};

@@ -55,7 +55,9 @@ pub(super) const ROWS: &[Row] = &[
 ];
 
 fn read<'e>(call: &Call<'e>, input: Input) -> Option<Object<'e>> {
-    call.agent.recorder.look_up(input, call.stack(Depth::Project)?.caller, Recorded::Always);
+    let stack = call.stack(Depth::Project)?;
+    let input = stack.binds.map_or(input, |word| Input::Bindable(word.into()));
+    call.agent.recorder.look_up(input, stack.caller, Recorded::Always);
     None
 }
 
@@ -124,15 +126,14 @@ fn set_default<'e>(call: &Call<'e>, class: &'static CStr, getter: &CStr) -> Opti
 pub fn note_properties(env: Env) -> Option<Object> {
     let map =
         env.call_static(env.find_class(c"java/lang/System")?, c"getProperties", c"()Ljava/util/Properties;", [None; 2]);
-    env.set_static(env.find_class(c"java/lang/BrSelect")?, c"systemProperties", map);
+    env.set_static(&env.static_field(env.find_class(c"java/lang/BrSelect")?, c"systemProperties")?, map);
     None
 }
 
 fn walk<'e>(call: &Call<'e>, everything: Input) -> Option<Object<'e>> {
     // Spring walks only to learn the names; `bind` reports which of them it could use.
-    let stack = call.stack(Depth::Project).filter(|stack| !stack.spring)?;
-    call.agent.recorder.look_up(everything, stack.caller, Recorded::Always);
-    None
+    call.stack(Depth::Nearest).filter(|stack| !stack.spring)?;
+    read(call, everything)
 }
 
 fn bind<'e>(call: &Call<'e>) -> Option<Object<'e>> {

@@ -100,7 +100,7 @@ struct Access {
 impl Access {
     fn to(call: &Call, file: Option<Object>) -> Option<Self> {
         let session = call.agent.current_session()?;
-        let nearest = call.stack(Depth::Nearest).filter(|stack| !stack.system_loader)?;
+        let nearest = call.stack(Depth::Loader).filter(|stack| !stack.system_loader)?;
         let project = &session.world.project;
         let path = project.resolve(&project.portable(&std::path::absolute(call.text(file)?).ok()?));
         let is_booter = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"surefirebooter"));

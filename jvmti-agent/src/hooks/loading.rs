@@ -11,6 +11,8 @@ const LOADER: &[&str] = &["java/lang/ClassLoader"];
 /// No class path can supply these, or arrays of primitives.
 const JDK_ONLY: [&str; 4] = ["java/", "jdk/", "sun/", "["];
 const BUNDLE: &[&str] = &["java/util/ResourceBundle"];
+const FILE_SYSTEMS: &[&str] = &["java/nio/file/spi/FileSystemProvider"];
+const DRIVERS: &[&str] = &["java/sql/DriverManager"];
 
 pub(super) const ROWS: &[Row] = &[
     Row::entry(&["java/lang/Class"], &["forName(Ljava/lang/String;"], [Slot(0), Null], |call| {
@@ -53,6 +55,10 @@ pub(super) const ROWS: &[Row] = &[
     Row::entry(&["java/util/zip/ZipFile"], &["getInputStream"], [Slot(0), Slot(1)], jar_entry),
     Row::entry(BUNDLE, &["getBundle(Ljava/lang/String;"], [Slot(0), Null], |call| bundle(call, true)),
     Row::exit(BUNDLE, &["getBundle(Ljava/lang/String;"], [Slot(0), Null], |call| bundle(call, false)),
+    Row::entry(FILE_SYSTEMS, &["installedProviders"], [Null, Null], |call| cached(call, FILE_SYSTEMS[0], true)),
+    Row::exit(FILE_SYSTEMS, &["installedProviders"], [Null, Null], |call| cached(call, FILE_SYSTEMS[0], false)),
+    Row::entry(DRIVERS, &["ensureDriversInitialized"], [Null, Null], |call| cached(call, DRIVERS[0], true)),
+    Row::exit(DRIVERS, &["ensureDriversInitialized"], [Null, Null], |call| cached(call, DRIVERS[0], false)),
 ];
 
 fn class_name(call: &Call) -> Option<String> {
@@ -72,7 +78,8 @@ fn is_generated(name: &str) -> bool {
 fn look_up<'e>(call: &Call<'e>, counts: fn(&Call, &Stack) -> bool, when: Recorded) -> Option<Object<'e>> {
     let (name, stack) = (class_name(call)?, call.stack(Depth::Nearest).filter(|stack| counts(call, stack))?);
     // Reflection resolves the names in a declaration that is recorded itself, and the framework finds its own classes.
-    let is_implied = stack.caller.jdk || (stack.caller.framework && crate::stack::is_framework(&name));
+    let is_implied =
+        (stack.caller.jdk && !stack.service) || (stack.caller.framework && crate::stack::is_framework(&name));
     if is_implied && matches!(when, Recorded::IfPresent) {
         return None;
     }
@@ -112,7 +119,7 @@ fn read<'e>(call: &Call<'e>, name: String, stack: Stack, input: fn(String) -> In
 
 /// A read from a class-path jar by way of a URL, which asks no class loader.
 fn jar_entry<'e>(call: &Call<'e>) -> Option<Object<'e>> {
-    call.stack(Depth::Nearest).filter(|stack| stack.jar_url && !stack.loader)?;
+    call.stack(Depth::Loader).filter(|stack| stack.jar_url && !stack.loader)?;
     let name = |object: Option<Object>| call.string(call.env.call(object?, c"getName", c"()Ljava/lang/String;"));
     let session = call.agent.current_session()?;
     let entry = name(call.second).filter(|entry| entry != "META-INF/MANIFEST.MF")?;
@@ -120,10 +127,14 @@ fn jar_entry<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     read(call, entry, call.stack(Depth::Project)?, Input::Resources)
 }
 
-/// The JDK caches bundles, so each request is a scope that later requests for the same name inherit.
 fn bundle<'e>(call: &Call<'e>, entering: bool) -> Option<Object<'e>> {
     let name = call.string(call.first).filter(|name| !name.starts_with("sun.") && !name.starts_with("com.sun."))?;
-    let (thread, scope) = (thread(), Scope::Bundle(br_classfile::digest(name.as_bytes())));
+    cached(call, &name, entering)
+}
+
+/// The JDK keeps the answer, so each request is a scope that later requests for the same name inherit.
+fn cached<'e>(call: &Call<'e>, name: &str, entering: bool) -> Option<Object<'e>> {
+    let (thread, scope) = (thread(), Scope::JdkCache(br_classfile::digest(name.as_bytes())));
     let recorder = &call.agent.recorder;
     if entering {
         recorder.observe(Observation::Used(scope), call.stack(Depth::Project)?.caller);

@@ -142,11 +142,13 @@ struct Call<'e> {
     env: Env<'e>,
     first: Option<Object<'e>>,
     second: Option<Object<'e>>,
+    /// How many frames of the stack are the runtime class's.
+    own_frames: usize,
 }
 
 impl Call<'_> {
     fn stack(&self, depth: Depth) -> Option<Stack> {
-        stack::current(self.agent, self.env, depth)
+        stack::current(self.agent, self.env, self.own_frames, depth)
     }
 
     /// `value` must be a `String`.
@@ -177,5 +179,6 @@ pub fn dispatch<'e>(
     second: Option<Object<'e>>,
 ) -> Option<Object<'e>> {
     let row = ROWS.get(usize::try_from(number - 1).ok()?).filter(|_| !BUSY.get())?;
-    unobserved(|| (row.handler)(&Call { agent, env, first, second }))
+    let own_frames = if row.via == "hook" { 1 } else { 2 };
+    unobserved(|| (row.handler)(&Call { agent, env, first, second, own_frames }))
 }

@@ -88,16 +88,16 @@ fn cached<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     seen(call, || Some(Facet::Type))
 }
 
+/// For a library's class, whose one probe stays set for the rest of the slice, this answers with another object.
 fn seen<'e>(call: &Call<'e>, facet: impl FnOnce() -> Option<Facet>) -> Option<Object<'e>> {
     let agent = call.agent;
     // A generated subclass shows the members of the class that it extends.
     let mut classes = std::iter::successors(call.first, |&class| call.env.superclass(class));
     let class = classes.find_map(|class| agent.classes.of(agent.jvmti, class))?;
-    match class.methods {
-        Some(_) => {
-            agent.recorder.observe(Observation::Reflected(class.id, facet()?), call.stack(Depth::Nearest)?.caller)
-        }
-        None => agent.recorder.probes.fire(call.env, class.id),
+    if class.methods.is_none() {
+        agent.recorder.probes.fire(call.env, class.id);
+        return Some(call.env.class_of(call.first?));
     }
+    agent.recorder.observe(Observation::Reflected(class.id, facet()?), call.stack(Depth::Nearest)?.caller);
     None
 }

@@ -214,9 +214,7 @@ impl Replay<'_> {
             let in_context = self.is_in_context();
             let is_kept_for_all = match &observation {
                 Observation::Read(Input::Property(key), _) if key.starts_with("junit.") => true,
-                // A class that was found shows up by its probes.
-                Observation::Read(Input::ClassLookup(_), digest) if *digest != br_index::ABSENT => false,
-                Observation::Read(..) => caller.jdk && !in_scope(|scope| matches!(scope, Scope::Bundle(_))),
+                Observation::Read(..) => caller.jdk && !in_scope(|scope| matches!(scope, Scope::JdkCache(_))),
                 _ => false,
             };
             let item = self.graph.item(Key::Note(observation, caller));

@@ -17,6 +17,9 @@ public final class BrSelect {
     /** Set by the agent. */
     private static Object systemProperties;
 
+    /** The names of some classes that the agent need not hear of again. It drops the array at the end of each slice. */
+    private static volatile Object reported;
+
     private BrSelect() {}
 
     /** Tells the agent that a hooked method was reached. Returns {@code first}, or what should replace it. */
@@ -36,9 +39,21 @@ public final class BrSelect {
         return map == systemProperties ? hook(map, key, hook) : map;
     }
 
-    /** Like {@link #hook}, but not for the JDK's own classes. */
+    /** Like {@link #hook}, but not for the JDK's own classes, nor again for one that the agent answered with another. */
     public static Object hookClass(Object type, Object second, int hook) {
-        return type == null || ((Class<?>) type).getClassLoader() == null ? type : hook(type, second, hook);
+        if (type == null || ((Class<?>) type).getClassLoader() == null) {
+            return type;
+        }
+        String[] names = (String[]) reported;
+        if (names == null) {
+            reported = names = new String[64];
+        }
+        String name = ((Class<?>) type).getName();
+        int slot = name.hashCode() & 63;
+        if (names[slot] != name && hook(type, second, hook) != type) {
+            names[slot] = name;
+        }
+        return type;
     }
 
     /** Like {@link #hook}, but only if the second value is null, as the holder of a static field is. */
