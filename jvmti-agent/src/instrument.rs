@@ -5,7 +5,7 @@ use crate::hooks::{self, Hook};
 use crate::options::Capture;
 use crate::probes::{CHUNK_SIZE, FIELD, chunk_class};
 use br_classfile::opcode::*;
-use br_classfile::{ClassFile, Code, Error, Insertion, Place, ProbeLayout, Result, Rewriter, probe_sites};
+use br_classfile::{ClassFile, Code, Error, Insertion, Place, ProbeLayout, Result, Rewriter, probe_places};
 use br_shim::RUNTIME;
 
 const TRANSFORMER: &str = "java/lang/instrument/ClassFileTransformer";
@@ -16,9 +16,10 @@ pub enum Probing<'c> {
     Project { id: u32, on_disk: &'c ClassFile<'c>, layout: &'c ProbeLayout },
 }
 
-/// The methods, by their numbers on disk, that got less than a probe per block.
+/// The methods, by their numbers on disk, that got fewer probes than their layout has.
 #[derive(Default)]
 pub struct Shortfall {
+    pub rough: Vec<u16>,
     pub coarse: Vec<u16>,
     pub blind: Vec<u16>,
     pub unhooked: bool,
@@ -37,8 +38,11 @@ pub fn instrument<'c>(class: &'c ClassFile<'c>, probing: &Probing, capture: Capt
     let shortfall = Shortfall::default();
     let mut instrumenter = Instrumenter { class, rewriter: Rewriter::new(class), capture, chunk: None, shortfall };
     let hooks: Vec<&Hook> = hooks::of_class(&class.name).collect();
+    let of_any_object: Vec<&Hook> = hooks::of_class("*").collect();
     for (number, method) in class.methods.iter().enumerate() {
-        let hooks: Vec<&Hook> = hooks.iter().copied().filter(|hook| hook.applies_to(method)).collect();
+        let of_any_object = of_any_object.iter().filter(|_| method.access & br_classfile::access::STATIC == 0);
+        let hooks: Vec<&Hook> =
+            hooks.iter().chain(of_any_object).copied().filter(|hook| hook.applies_to(method)).collect();
         if (!hooks.is_empty() || !matches!(probing, Probing::None))
             && let Some(code) = class.code(method)?
         {
@@ -67,7 +71,7 @@ impl Instrumenter<'_> {
                 // A method that another agent added is not the project's code.
                 let guess = Some(number).filter(|&number| on_disk.methods.get(number).is_some_and(same));
                 let Some(original) = guess.or_else(|| on_disk.methods.iter().position(same)) else { return Ok(()) };
-                let sites = probe_sites(layout, (on_disk, original), (self.class, number))?;
+                let sites = probe_places(layout, (on_disk, original), (self.class, number))?;
                 (Some(id), Some(id + 1 + layout.methods[original].start), original, sites)
             }
         };
@@ -86,10 +90,17 @@ impl Instrumenter<'_> {
             }
             self.rewriter.splice(number, code, [insertions, exits].concat())
         };
-        if let Some((first, sites)) = first_probe.zip(sites) {
-            match attempt(&mut (first..).zip(sites.into_iter().map(Place::Before))) {
+        if let (Probing::Project { id, .. }, Some(sites)) = (probing, sites) {
+            let numbered = |&(probe, place): &(u32, Place)| (id + 1 + probe, place);
+            let mut result = attempt(&mut sites.blocks.iter().chain(&sites.details).map(numbered));
+            let is_rough = matches!(result, Err(Error::Overflow(_))) && !sites.details.is_empty();
+            if is_rough {
+                result = attempt(&mut sites.blocks.iter().map(numbered));
+            }
+            match result {
                 Err(Error::Overflow(_)) => {}
                 done => {
+                    self.shortfall.rough.extend(is_rough.then_some(on_disk as u16));
                     self.shortfall.coarse.extend((self.capture == Capture::Events).then_some(on_disk as u16));
                     return done;
                 }

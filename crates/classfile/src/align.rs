@@ -8,6 +8,10 @@ use crate::file::{ClassFile, Code};
 use crate::opcode::*;
 use crate::pool::tag;
 
+pub(crate) fn has_jacoco(class: &ClassFile) -> bool {
+    class.pool.has_text(b"$jacocoData") || class.pool.has_text(b"$jacocoInit")
+}
+
 /// For each instruction of `original`, its index in `rewritten`.
 pub(crate) fn through_jacoco(original: &Code, class: &ClassFile, rewritten: &Code) -> Option<Vec<usize>> {
     let kept = without_probes(class, rewritten);

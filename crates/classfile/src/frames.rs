@@ -14,38 +14,47 @@ const UNINITIALIZED: u8 = 8;
 pub(crate) fn relocate(table: &[u8], moved: &Moved) -> Result<Vec<u8>> {
     let mut reader = Reader::new(table);
     let mut out = Vec::with_capacity(table.len() + 16);
-    let count = reader.u16()?;
-    out.extend(count.to_be_bytes());
+    out.extend([0, 0]);
     // A frame's delta counts from one past the frame before it.
-    let (mut old_base, mut new_base) = (0, 0);
-    for _ in 0..count {
-        let (kind, delta) = match reader.u8()? {
+    let (mut old_base, mut new_base, mut count, mut types) = (0, 0, 0u16, vec![]);
+    for _ in 0..reader.u16()? {
+        let (mut kind, delta) = match reader.u8()? {
             short @ 0..ONE_STACK_ITEM => (SAME_EXTENDED, short.into()),
             short @ ONE_STACK_ITEM..128 => (ONE_STACK_ITEM_EXTENDED, (short - ONE_STACK_ITEM).into()),
             kind @ ONE_STACK_ITEM_EXTENDED.. => (kind, reader.u16()?),
             kind => return Err(Error::Unknown("frame type", kind)),
         };
-        let old = old_base + usize::from(delta);
-        let new = usize::from(moved.label(old)?);
-        let delta = (new - new_base) as u16;
-        (old_base, new_base) = (old + 1, new + 1);
-        match (kind, delta) {
-            (SAME_EXTENDED, 0..64) => out.push(delta as u8),
-            (ONE_STACK_ITEM_EXTENDED, 0..64) => out.push(ONE_STACK_ITEM + delta as u8),
-            _ => out.extend([kind, (delta >> 8) as u8, delta as u8]),
-        }
+        types.clear();
         match kind {
-            ONE_STACK_ITEM_EXTENDED => copy_types(1, &mut reader, moved, &mut out)?,
+            ONE_STACK_ITEM_EXTENDED => copy_types(1, &mut reader, moved, &mut types)?,
             FULL => {
                 for _locals_then_stack in 0..2 {
                     let count = reader.u16()?;
-                    out.extend(count.to_be_bytes());
-                    copy_types(count, &mut reader, moved, &mut out)?;
+                    types.extend(count.to_be_bytes());
+                    copy_types(count, &mut reader, moved, &mut types)?;
                 }
             }
-            _ => copy_types(kind.saturating_sub(SAME_EXTENDED).into(), &mut reader, moved, &mut out)?,
+            _ => copy_types(kind.saturating_sub(SAME_EXTENDED).into(), &mut reader, moved, &mut types)?,
+        }
+        let old = old_base + usize::from(delta);
+        old_base = old + 1;
+        for new in moved.frame_offsets(old)? {
+            let delta = (new - new_base) as u16;
+            (new_base, count) = (new + 1, count + 1);
+            match (kind, delta) {
+                (SAME_EXTENDED, 0..64) => out.push(delta as u8),
+                (ONE_STACK_ITEM_EXTENDED, 0..64) => out.push(ONE_STACK_ITEM + delta as u8),
+                _ => out.extend([kind, (delta >> 8) as u8, delta as u8]),
+            }
+            out.extend(&types);
+            // A frame that adds or drops locals has an empty stack, and is repeated by saying "the same".
+            if !matches!(kind, ONE_STACK_ITEM_EXTENDED | FULL) {
+                kind = SAME_EXTENDED;
+                types.clear();
+            }
         }
     }
+    out[..2].copy_from_slice(&count.to_be_bytes());
     Ok(out)
 }
 

@@ -8,8 +8,11 @@ mod blocks;
 mod bytecode;
 mod dataflow;
 pub mod descriptor;
+mod details;
+mod detours;
 mod file;
 mod frames;
+mod layout;
 mod metadata;
 mod model;
 pub mod opcode;
@@ -19,16 +22,19 @@ mod reader;
 mod resolve;
 mod rewriter;
 mod splice;
+mod ways;
 
 pub use dataflow::{DataFlow, Source};
+pub use details::{Detail, Details, Site, Trace};
 pub use file::{ClassFile, Code, MemberInfo};
 pub use metadata::{Annotation, Metadata};
 pub use model::{Body, Class, Field, Handler, Instruction, Member, Method, Name, Op, access};
 pub use pool::Pool;
-pub use probes::{ProbeLayout, probe_sites};
+pub use probes::{MethodProbes, ProbeLayout, probe_places};
 pub use resolve::string_constant;
 pub use rewriter::Rewriter;
 pub use splice::{Insertion, Place};
+pub use ways::Ways;
 
 /// A content hash. Stored in indexes, so its algorithm is part of the format.
 pub type Digest = u64;

@@ -14,10 +14,12 @@ pub mod access {
     pub const STATIC: u16 = 0x8;
     pub const FINAL: u16 = 0x10;
     pub const VOLATILE: u16 = 0x40;
+    pub const BRIDGE: u16 = 0x40;
     pub const INTERFACE: u16 = 0x200;
     pub const ABSTRACT: u16 = 0x400;
     pub const SYNTHETIC: u16 = 0x1000;
     pub const ANNOTATION: u16 = 0x2000;
+    pub const MODULE: u16 = 0x8000;
 }
 
 pub struct Class {
@@ -69,6 +71,8 @@ pub struct Instruction {
     pub op: Op,
     /// 0 without a line table.
     pub line: u16,
+    /// Whether the line table has a row for this very instruction.
+    pub starts_line: bool,
     /// The block's number within the method.
     pub block: u32,
 }

@@ -1,7 +1,8 @@
 //! Where a class's probes go.
 
 use crate::file::ClassFile;
-use crate::{Result, align, blocks};
+use crate::opcode::is_conditional;
+use crate::{Class, Detail, Details, Place, Result, Site, align, blocks};
 use std::ops::Range;
 
 /// The numbers of each method's blocks. A class's blocks are numbered from 0, in method order.
@@ -9,11 +10,13 @@ pub struct ProbeLayout {
     pub methods: Vec<Range<u32>>,
     /// For each method, the instruction before which each block's probe goes.
     sites: Vec<Vec<usize>>,
+    pub detail: Detail,
+    details: Option<Details>,
 }
 
 impl ProbeLayout {
     pub fn of(class: &ClassFile) -> Result<Self> {
-        let mut layout = Self { methods: vec![], sites: vec![] };
+        let mut layout = Self { methods: vec![], sites: vec![], detail: Detail::Blocks, details: None };
         for method in &class.methods {
             let mut sites = vec![];
             if let Some(code) = class.code(method)? {
@@ -34,23 +37,53 @@ impl ProbeLayout {
         Ok(layout)
     }
 
+    /// With the probes for coverage too. Those that only JaCoCo's counting needs are added if it has been at `loaded`.
+    pub fn detailed(class: &ClassFile, loaded: &ClassFile) -> Result<Self> {
+        let detail = if align::has_jacoco(loaded) { Detail::Returns } else { Detail::Lines };
+        Ok(Self { detail, details: Some(Details::of(&Class::resolve(class)?)), ..Self::of(class)? })
+    }
+
+    pub fn probe_count(&self) -> u32 {
+        self.details.as_ref().map_or(self.block_count(), |details| details.probe_count)
+    }
+
     pub fn block_count(&self) -> u32 {
         self.methods.last().map_or(0, |blocks| blocks.end)
     }
 }
 
-/// Where the block probes of `on_disk`'s method number `method` go in `loaded`'s method number `loaded_method`.
+/// The number of each probe of a method within its class, and its place.
+pub struct MethodProbes {
+    pub blocks: Vec<(u32, Place)>,
+    pub details: Vec<(u32, Place)>,
+}
+
+/// Where the probes of `on_disk`'s method number `method` go in `loaded`'s method number `loaded_method`.
 /// `None` when another agent has changed the method in a way that cannot be followed.
-pub fn probe_sites(
+pub fn probe_places(
     layout: &ProbeLayout,
     (on_disk, method): (&ClassFile, usize),
     (loaded, loaded_method): (&ClassFile, usize),
-) -> Result<Option<Vec<usize>>> {
-    let sites = &layout.sites[method];
+) -> Result<Option<MethodProbes>> {
+    let places = |position: &dyn Fn(usize) -> usize, is_negated: &dyn Fn(usize) -> bool| {
+        let blocks = layout.sites[method].iter().map(|&site| Place::Before(position(site)));
+        let sites = layout.details.iter().flat_map(|details| &details.sites[method]);
+        let details =
+            sites.filter(|site| site.detail <= layout.detail).filter_map(|&Site { from, way, probe, .. }| {
+                Some((probe?, Place::Leaving { from: position(from), way: way ^ usize::from(is_negated(from)) }))
+            });
+        MethodProbes { blocks: layout.methods[method].clone().zip(blocks).collect(), details: details.collect() }
+    };
     if std::ptr::eq(on_disk, loaded) {
-        return Ok(Some(sites.clone()));
+        return Ok(Some(places(&|index| index, &|_| false)));
     }
     let codes = on_disk.code(&on_disk.methods[method])?.zip(loaded.code(&loaded.methods[loaded_method])?);
-    let positions = codes.and_then(|(original, rewritten)| align::through_jacoco(&original, loaded, &rewritten));
-    Ok(positions.map(|positions| sites.iter().map(|&site| positions[site]).collect()))
+    Ok(codes.and_then(|(original, rewritten)| {
+        let positions = align::through_jacoco(&original, loaded, &rewritten)?;
+        let is_negated = |index: usize| {
+            let opcode = original.instructions[index].opcode;
+            is_conditional(opcode) && opcode != rewritten.instructions[positions[index]].opcode
+        };
+        Some(places(&|index| positions[index], &is_negated))
+    }))
 }

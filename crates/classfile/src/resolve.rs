@@ -11,7 +11,11 @@ use std::sync::Arc;
 
 impl Class {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        Resolver::new(&ClassFile::parse(bytes)?)?.class(true)
+        Self::resolve(&ClassFile::parse(bytes)?)
+    }
+
+    pub fn resolve(file: &ClassFile) -> Result<Self> {
+        Resolver::new(file)?.class(true)
     }
 
     /// Like [`Class::parse`], but every body is empty.
@@ -112,11 +116,12 @@ impl<'f> Resolver<'f> {
         let (mut lines, mut line, mut block) = (lines.into_iter().peekable(), 0, 0);
         let mut instructions = Vec::with_capacity(code.instructions.len());
         for (index, decoded) in code.instructions.iter().enumerate() {
+            let mut starts_line = false;
             while let Some((_, next)) = lines.next_if(|&(offset, _)| offset <= decoded.offset) {
-                line = next;
+                (line, starts_line) = (next, true);
             }
             block += u32::from(block_starts.get(block as usize + 1) == Some(&index));
-            instructions.push(Instruction { op: self.op(code, index)?, line, block });
+            instructions.push(Instruction { op: self.op(code, index)?, line, starts_line, block });
         }
         let handlers = code.handlers.iter().map(|handler| Handler {
             range: handler.range.clone(),

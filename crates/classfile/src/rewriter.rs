@@ -38,7 +38,7 @@ impl<'c> Rewriter<'c> {
         self.constant(tag, &[&class.to_be_bytes(), &name_and_type.to_be_bytes()])
     }
 
-    fn utf8(&mut self, text: &str) -> Result<u16> {
+    pub fn utf8(&mut self, text: &str) -> Result<u16> {
         let encoded = cesu8::to_java_cesu8(text);
         self.constant(tag::UTF8, &[&(encoded.len() as u16).to_be_bytes(), &encoded])
     }

@@ -1,11 +1,13 @@
 //! Inserts straight-line code into a method and moves everything that refers to an offset.
 
 use crate::bytecode::switch_operands;
+use crate::detours::{self, Approach};
 use crate::file::Code;
 use crate::opcode::*;
 use crate::reader::Reader;
 use crate::{Error, Result, frames};
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Place {
@@ -13,6 +15,8 @@ pub enum Place {
     Entry,
     /// Runs whenever control reaches the instruction with this index.
     Before(usize),
+    /// Runs when control leaves an instruction by one of its own [`Ways`](crate::Ways).
+    Leaving { from: usize, way: usize },
 }
 
 /// Code with no branch that leaves the stack and the locals as it found them, so that frames only move.
@@ -32,10 +36,11 @@ pub(crate) struct Moved<'c> {
     labels: Vec<usize>,
     /// Where each instruction itself stands.
     instructions: Vec<usize>,
+    approaches: BTreeMap<usize, Approach>,
 }
 
 impl Moved<'_> {
-    pub fn label(&self, old_offset: usize) -> Result<u16> {
+    fn label(&self, old_offset: usize) -> Result<u16> {
         Ok(self.labels[self.code.index_or_end(old_offset)?] as u16)
     }
 
@@ -48,8 +53,26 @@ impl Moved<'_> {
         if old_offset == 0 { Ok(0) } else { self.label(old_offset) }
     }
 
+    /// Where all that belongs to an instruction begins.
+    fn start(&self, index: usize) -> usize {
+        self.labels[index] - self.approaches.get(&index).map_or(0, |approach| approach.code.len())
+    }
+
+    /// Each redirected jump to an instruction, and where it lands.
+    fn landings(&self, to: usize) -> impl Iterator<Item = (usize, usize)> {
+        let landings = self.approaches.get(&to).into_iter().flat_map(|approach| &approach.landings);
+        landings.map(move |&(from, offset)| (from, self.start(to) + offset))
+    }
+
+    /// Every place that needs the frame of an old offset, ascending.
+    pub fn frame_offsets(&self, old_offset: usize) -> Result<impl Iterator<Item = usize>> {
+        let index = self.code.index_or_end(old_offset)?;
+        Ok(self.landings(index).map(|(_, offset)| offset).chain([self.labels[index]]))
+    }
+
     fn distance(&self, from: usize, to: usize) -> i32 {
-        self.labels[to] as i32 - self.instructions[from] as i32
+        let landing = self.landings(to).find(|landing| landing.0 == from);
+        landing.map_or(self.labels[to], |landing| landing.1) as i32 - self.instructions[from] as i32
     }
 }
 
@@ -62,16 +85,21 @@ pub(crate) fn splice(code: &Code, insertions: &[Insertion]) -> Result<Vec<u8>> {
     out.extend(code.max_locals.to_be_bytes());
     out.extend((length as u32).to_be_bytes());
     let mut pending = insertions.iter().peekable();
-    for index in 0..code.instructions.len() {
-        while let Some(insertion) = pending.next_if(|insertion| insertion.place <= Place::Before(index)) {
+    let mut insert = |place, out: &mut Vec<u8>| {
+        while let Some(insertion) = pending.next_if(|insertion| insertion.place == place) {
             out.extend_from_slice(&insertion.code);
         }
+    };
+    insert(Place::Entry, &mut out);
+    for index in 0..code.instructions.len() {
+        out.extend(moved.approaches.get(&index).map_or(&[][..], |approach| &approach.code));
+        insert(Place::Before(index), &mut out);
         write_instruction(&moved, index, &mut out)?;
     }
     out.extend((code.handlers.len() as u16).to_be_bytes());
     for handler in &code.handlers {
-        for index in [handler.range.start, handler.range.end, handler.target] {
-            out.extend((moved.labels[index] as u16).to_be_bytes());
+        for offset in [moved.start(handler.range.start), moved.start(handler.range.end), moved.labels[handler.target]] {
+            out.extend((offset as u16).to_be_bytes());
         }
         out.extend(handler.catch_type.to_be_bytes());
     }
@@ -81,13 +109,15 @@ pub(crate) fn splice(code: &Code, insertions: &[Insertion]) -> Result<Vec<u8>> {
 
 fn lay_out<'c>(code: &'c Code, insertions: &[Insertion]) -> Result<Moved<'c>> {
     let count = code.instructions.len();
-    let mut moved = Moved { code, labels: Vec::with_capacity(count + 1), instructions: Vec::with_capacity(count) };
+    let (labels, instructions) = (Vec::with_capacity(count + 1), Vec::with_capacity(count));
+    let mut moved = Moved { code, labels, instructions, approaches: detours::approaches(code, insertions)? };
     let mut pending = insertions.iter().peekable();
     let mut inserted = |place| {
         std::iter::from_fn(|| pending.next_if(|next| next.place == place)).map(|next| next.code.len()).sum::<usize>()
     };
     let mut offset = inserted(Place::Entry);
     for (index, instruction) in code.instructions.iter().enumerate() {
+        offset += moved.approaches.get(&index).map_or(0, |approach| approach.code.len());
         moved.labels.push(offset);
         offset += inserted(Place::Before(index));
         moved.instructions.push(offset);

@@ -4,6 +4,8 @@ use crate::catalog::Catalog;
 use br_index::{Record, TaskIndex, Test, World};
 use roaring::RoaringBitmap;
 
+pub use crate::rules::{goto, walk_all};
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Contact {
     Ran,

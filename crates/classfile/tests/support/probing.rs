@@ -1,7 +1,7 @@
 //! Puts a class through all that br-select does to one.
 
 use br_classfile::opcode::{BASTORE, GETSTATIC, ICONST_1, SIPUSH};
-use br_classfile::{Class, ClassFile, DataFlow, Error, Insertion, Place, ProbeLayout, Result, Rewriter, probe_sites};
+use br_classfile::{Class, ClassFile, DataFlow, Detail, Error, Insertion, ProbeLayout, Result, Rewriter, probe_places};
 
 pub struct Probed {
     pub bytes: Vec<u8>,
@@ -10,24 +10,25 @@ pub struct Probed {
     pub overflows: Vec<Error>,
 }
 
-/// Resolves the class, follows its data flow, and splices a probe into every block.
+/// Resolves the class, follows its data flow, and splices in every probe.
 pub fn analyse_and_probe(bytes: &[u8], probe: fn(&mut Rewriter, u16) -> Result<Vec<u8>>) -> Result<Probed> {
     let resolved = Class::parse(bytes)?;
     for method in &resolved.methods {
         DataFlow::of(method);
     }
     let class = ClassFile::parse(bytes)?;
-    let layout = ProbeLayout::of(&class)?;
+    let mut layout = ProbeLayout::detailed(&class, &class)?;
+    layout.detail = Detail::Returns;
     assert_eq!(layout.block_count(), resolved.block_count(), "the agent and the selector number blocks differently");
 
     let (mut rewriter, mut probes, mut overflows) = (Rewriter::new(&class), 0, vec![]);
     for (number, method) in class.methods.iter().enumerate() {
         let Some(code) = class.code(method)? else { continue };
-        let sites = probe_sites(&layout, (&class, number), (&class, number))?.expect("no other agent is involved");
-        let insertion = |(id, &site): (u32, &usize)| {
-            Ok(Insertion { place: Place::Before(site), code: probe(&mut rewriter, id as u16)?.into() })
-        };
-        let insertions: Result<_> = layout.methods[number].clone().zip(&sites).map(insertion).collect();
+        let places = probe_places(&layout, (&class, number), (&class, number))?.expect("no other agent is involved");
+        let sites = [places.blocks, places.details].concat();
+        let insertion =
+            |&(id, place): &(u32, _)| Ok(Insertion { place, code: probe(&mut rewriter, id as u16)?.into() });
+        let insertions: Result<_> = sites.iter().map(insertion).collect();
         match insertions.and_then(|insertions| rewriter.splice(number, &code, insertions)) {
             Ok(()) => probes += sites.len(),
             Err(overflow @ Error::Overflow(_)) => overflows.push(overflow),

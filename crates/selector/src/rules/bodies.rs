@@ -10,8 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// Walks each old method, by number, together with each new one that stands in its place.
-fn walk_all(old: Recorded, new: &Class) -> BTreeMap<(usize, usize), Walk> {
-    let with_code = old.class.methods.iter().enumerate().filter(|(_, method)| !method.blocks.is_empty());
+pub fn walk_all(old: &Class, new: &Class) -> BTreeMap<(usize, usize), Walk> {
+    let with_code = old.methods.iter().enumerate().filter(|(_, method)| !method.blocks.is_empty());
     let counterpart = |method: &Method| {
         let number = new.method(&method.name, &method.descriptor).filter(|_| !method.is_lambda())?;
         (new.methods[number].access == method.access).then_some(number)
@@ -20,7 +20,7 @@ fn walk_all(old: Recorded, new: &Class) -> BTreeMap<(usize, usize), Walk> {
     let mut walks = BTreeMap::new();
     while let Some(pair) = pending.pop() {
         walks.entry(pair).or_insert_with(|| {
-            let walk = walk(old.class, new, pair);
+            let walk = walk(old, new, pair);
             pending.extend(&walk.lambdas);
             walk
         });
@@ -31,7 +31,7 @@ fn walk_all(old: Recorded, new: &Class) -> BTreeMap<(usize, usize), Walk> {
 /// The ids of the blocks of a version whose code now stands on a line.
 pub fn blocks_on_line(catalog: &Catalog, old: Recorded, line: u16) -> Vec<u32> {
     let current = catalog.current(&old.class.name);
-    let walks = walk_all(old, current.as_deref().unwrap_or(old.class)).into_iter();
+    let walks = walk_all(old.class, current.as_deref().unwrap_or(old.class)).into_iter();
     let blocks = walks.flat_map(|((number, _), walk)| {
         let on_line = walk.lines.into_iter().filter(move |&(_, other)| other == line);
         on_line.map(move |(block, _)| old.version.block(old.class.methods[number].blocks.start + block))
@@ -41,7 +41,7 @@ pub fn blocks_on_line(catalog: &Catalog, old: Recorded, line: u16) -> Vec<u32> {
 
 /// `position` is that of `old` in the index.
 pub fn triggers(old: Recorded, position: usize, new: &Arc<Class>) -> Vec<Trigger> {
-    let walks = walk_all(old, new);
+    let walks = walk_all(old.class, new);
     let compared: BTreeSet<usize> = walks.keys().map(|(number, _)| *number).collect();
     let mut triggers: Vec<_> =
         walks.into_iter().flat_map(|(pair, walk)| differences(old, position, new, pair, walk)).collect();

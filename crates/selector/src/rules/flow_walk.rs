@@ -23,6 +23,8 @@ pub struct Walk {
     /// The instructions of each version that have an equal counterpart.
     pub matched_old: RoaringBitmap,
     pub matched_new: RoaringBitmap,
+    /// Those counterparts, `goto`s aside.
+    pub pairs: Vec<(usize, usize)>,
     /// Each old block, with the new lines that its matched instructions are on.
     pub lines: BTreeSet<(u32, u16)>,
     /// The old and new bodies, by method number, of the lambdas that equal instructions create.
@@ -78,6 +80,7 @@ impl Walker<'_> {
         };
         self.walk.matched_old.insert(old as u32);
         self.walk.matched_new.insert(new as u32);
+        self.walk.pairs.push((old, new));
         self.walk.lines.insert((block, self.new.instructions[new].line));
         for (old_next, new_next) in successors {
             let enters_block = self.old.block_starts[self.old.instructions[old_next].block as usize] == old_next;
@@ -126,7 +129,7 @@ impl Walker<'_> {
 }
 
 /// Where a `goto` leads, unless it only ever leads to other `goto`s.
-fn goto(body: &Body, at: usize) -> Option<usize> {
+pub fn goto(body: &Body, at: usize) -> Option<usize> {
     let target = |&at: &usize| match body.instructions[at].op {
         Op::Jump { opcode: GOTO, target } => Some(target),
         _ => None,

@@ -6,7 +6,8 @@ mod flow_walk;
 mod members;
 pub mod stores;
 
-pub use bodies::blocks_on_line;
+pub use bodies::{blocks_on_line, walk_all};
+pub use flow_walk::goto;
 
 use crate::catalog::Catalog;
 use crate::reason::{Cause, Reason, simple};
