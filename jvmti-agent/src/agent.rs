@@ -100,7 +100,7 @@ impl Agent {
 
     pub fn transform(&'static self, env: Env, loading: &LoadingClass) -> Option<Vec<u8>> {
         let origin = match loading.loader.zip(loading.domain) {
-            _ if loading.name.is_some_and(stack::is_runner) => return None,
+            _ if loading.name.is_some_and(stack::is_runner) => None,
             Some((loader, domain)) => hooks::unobserved(|| self.origins.of(self.jvmti, env, loader, domain)),
             None => None,
         };

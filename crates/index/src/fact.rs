@@ -39,6 +39,8 @@ pub enum Input {
     Declared(String),
     /// The manifest of the jar that holds a package.
     Manifest(String),
+    /// The TestNG set-up, factories and listeners that test classes declare for a whole suite.
+    SuiteSetUp,
 }
 
 /// What applies to every test of a task.
@@ -107,6 +109,7 @@ impl fmt::Display for Input {
             Input::AllProperties => f.write_str("the set of system properties"),
             Input::Bindable(word) => write!(f, "a variable or property that starts with {word}"),
             Input::Manifest(package) => write!(f, "the manifest of package {}", package.replace('/', ".")),
+            Input::SuiteSetUp => f.write_str("the suite-wide TestNG set-up"),
             Input::Declared(pattern) => write!(f, "declared input {pattern}"),
         }
     }

@@ -46,6 +46,11 @@ pub enum Event {
     Done,
     /// Something went unrecorded, so that nothing in this journal is evidence.
     Spoilt(String),
+    /// A test has a declared place among others, after the tests that it depends on, directly or not.
+    Placed {
+        id: String,
+        prerequisites: Vec<String>,
+    },
 }
 
 #[derive(Serialize, Deserialize, Debug)]
@@ -105,6 +110,8 @@ pub enum Status {
     /// Disabled, or gave up on an assumption.
     Skipped,
     Failed,
+    /// Passed over, or run only in part, for a cause outside it. That is no evidence.
+    Blocked,
 }
 
 /// Work that is done once for all the tests that use its result.

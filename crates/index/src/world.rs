@@ -81,6 +81,7 @@ impl World {
                 };
                 combine([entries(&self.variables, binds), entries(properties, binds)])
             }
+            Input::SuiteSetUp => outline::suite_set_up(self),
             // Patterns belong to the configuration, so the selector measures these itself.
             Input::Declared(_) => ABSENT,
         }

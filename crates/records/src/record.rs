@@ -160,6 +160,7 @@ impl Recorder<'_> {
             None if !run.started && !is(Status::Skipped) => return None,
             _ if is_cut_short || self.timeline.fault.is_some() => Outcome::Unfinished,
             None if run.started => Outcome::Unfinished,
+            Some(Status::Blocked) => Outcome::Unfinished,
             Some(Status::Passed) => Outcome::Passed,
             _ => Outcome::Skipped,
         })
@@ -192,14 +193,19 @@ impl Recorder<'_> {
             set.optimize();
             set
         });
-        let ordered = self.is_ordered(&name.class);
+        let ordered = run.prerequisites.is_some() || self.is_ordered(&name.class);
         let (benefactors, has_failed) = (self.benefactors(reach), outcome == Outcome::Failed);
-        let producers = match ordered || has_failed {
+        let mut producers = match ordered || has_failed {
             true => self.earlier_tests(run, &benefactors | &Self::publishers(reach, &self.writers.all), has_failed),
             false => vec![],
         };
-        let watched = self.earlier_tests(run, &benefactors | &Self::publishers(reach, &self.writers.watched), true);
+        let mut watched = self.earlier_tests(run, &benefactors | &Self::publishers(reach, &self.writers.watched), true);
         let feeders = self.earlier_tests(run, Self::publishers(reach, &self.writers.feeding), true);
+        // What a declared dependency leaves may lie where no store is seen, such as in a database.
+        for id in run.prerequisites.iter().flatten() {
+            producers.push(id.clone());
+            watched.push(id.clone());
+        }
         let (at, micros, executions) = (self.timeline.context.started, run.micros, run.executions.max(1));
         let record = Record {
             outcome,

@@ -40,6 +40,8 @@ pub struct NodeRun {
     pub passed_on_rerun: bool,
     pub micros: u64,
     pub executions: u32,
+    /// For a test with a declared place, the tests that it says it depends on.
+    pub prerequisites: Option<Vec<String>>,
 }
 
 /// When a note was first taken, and whether only ever while a Spring context was being built.

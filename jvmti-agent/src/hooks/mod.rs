@@ -63,6 +63,7 @@ type Handler = for<'e> fn(&Call<'e>) -> Option<Object<'e>>;
 
 /// One row of a table: some methods of some classes.
 struct Row {
+    /// `*` stands for the instance methods of any class that is rewritten.
     classes: &'static [&'static str],
     /// Names, each with as much of its descriptor as it takes to tell overloads apart.
     methods: &'static [&'static str],

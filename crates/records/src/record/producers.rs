@@ -12,20 +12,7 @@ const MAX_PRODUCERS: usize = 50;
 
 impl Recorder<'_> {
     pub(super) fn is_ordered(&self, class: &Name) -> bool {
-        let mut annotations = test_hierarchy(self.program, class).flat_map(|loaded| {
-            loaded
-                .class
-                .methods
-                .iter()
-                .map(|method| &method.metadata)
-                .chain([&loaded.class.metadata])
-                .flat_map(|m| &m.annotations)
-        });
-        annotations.any(|annotation| {
-            ["/TestMethodOrder", "/TestClassOrder", "/FixMethodOrder", "/api/Order"]
-                .iter()
-                .any(|end| annotation.class.ends_with(end))
-        })
+        test_hierarchy(self.program, class).any(|loaded| br_index::outline::declares_order(&loaded.class))
     }
 
     /// The windows that stored to a field which the test read.

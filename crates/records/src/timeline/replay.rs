@@ -98,6 +98,9 @@ impl Replay<'_> {
             Event::Observed(observation, caller) => self.observed(observation, caller),
             Event::Discovering => self.timeline.has_framework = true,
             Event::Node(node) => self.node(node),
+            Event::Placed { id, prerequisites } => {
+                self.timeline.nodes.entry(id).and_modify(|run| run.prerequisites = Some(prerequisites));
+            }
             Event::Preparing { thread } => self.prepare(thread),
             Event::Started { thread, id } => _ = self.start(thread, &id),
             Event::Finished { thread, id, status, micros, executions } => {
@@ -250,8 +253,16 @@ impl Replay<'_> {
         let parent = parent.map_or(ROOT, |parent| parent.window);
         self.timeline.windows[parent].serves_others = true;
         let window = self.new_window(Some(parent), None);
-        let run =
-            NodeRun { node, window, started: false, status: None, passed_on_rerun: false, micros: 0, executions: 0 };
+        let run = NodeRun {
+            node,
+            window,
+            started: false,
+            status: None,
+            passed_on_rerun: false,
+            micros: 0,
+            executions: 0,
+            prerequisites: None,
+        };
         self.timeline.nodes.insert(run.node.id.clone(), run);
     }
 
