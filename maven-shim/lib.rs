@@ -1,20 +1,8 @@
 //! The JVM-side code, as the bytes that the build script compiled. It reports and obeys; it never decides.
 
-/// A class that the agent defines in the test JVM.
-pub struct Embedded {
-    pub name: &'static str,
-    pub bytes: &'static [u8],
-}
+mod runtime;
 
-macro_rules! runtime_class {
-    ($name:literal) => {
-        Embedded { name: $name, bytes: include_bytes!(concat!(env!("OUT_DIR"), "/runtime/", $name, ".class")) }
-    };
-}
-
-pub const RUNTIME: Embedded = runtime_class!("java/lang/BrSelect");
-pub const PROBES: Embedded = runtime_class!("java/lang/BrSelectProbes000");
-pub const PLATFORM_BRIDGE: Embedded = runtime_class!("org/junit/platform/launcher/core/BrSelectBridge");
+pub use runtime::*;
 
 pub const MAVEN_EXTENSION: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/maven.jar"));
 

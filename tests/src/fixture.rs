@@ -1,12 +1,17 @@
 //! Reads the text form of a project before and after an edit.
 
+use crate::Build;
 use std::collections::BTreeMap;
 use std::path::Path;
 
 const POM: &str = include_str!("pom.xml");
+const SCRIPT: &str = include_str!("build.gradle");
 const POM_SLOTS: [&str; 5] = ["project", "dependencies", "compiler", "surefire", "plugins"];
 const IMPORTS: &str = "import java.io.*; import java.nio.file.*; import java.util.*; import java.util.concurrent.*; \
     import java.util.function.*;";
+const JUPITER: &str = "org.junit.jupiter:junit-jupiter:${jupiter.version}:test";
+const JUPITER_VERSION: &str = "${findProperty('jupiter.version') ?: '5.14.4'}";
+const LAUNCHER: &str = "testRuntimeOnly 'org.junit.platform:junit-platform-launcher'";
 const TEST_IMPORTS: &str = "import org.junit.jupiter.api.*; import static org.junit.jupiter.api.Assertions.*;";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,10 +28,12 @@ pub(crate) struct Fixture {
 
 impl Fixture {
     /// `name` is a path below `tests/`, without its extension.
-    pub fn load(name: &str, state: State) -> Self {
+    pub fn load(name: &str, state: State, build: Build) -> Self {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name).with_extension("txt");
         let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let (mut fixture, mut package, mut slots) = (Self::default(), String::new(), BTreeMap::<_, String>::new());
+        let (mut libraries, mut script) = (vec![], String::new());
+        let mut test_imports: Option<String> = None;
         for (heading, body) in sections(&in_state(&text, state)) {
             let (heading, exists) = match heading.rsplit_once(", ") {
                 Some((rest, "added")) => (rest, state == State::After),
@@ -40,28 +47,65 @@ impl Fixture {
                 ["--", "pom", slot] if POM_SLOTS.contains(&slot) => {
                     *slots.entry(slot.to_string()).or_default() += &body
                 }
-                ["--", "libraries"] => {
-                    slots.entry("dependencies".into()).or_default().extend(body.lines().map(library))
-                }
+                ["--", "libraries"] => libraries.extend(body.lines().map(String::from)),
+                ["--", "gradle"] => script += &body,
+                ["--", "framework"] => test_imports = Some(body.replace('\n', " ")),
                 ["--", "variables"] => {
                     let pairs = body.lines().filter_map(|line| line.split_once('='));
                     fixture.variables.extend(pairs.map(|(key, value)| (key.into(), value.into())));
                 }
-                ["--", set @ ("main" | "test"), ref module @ ..] => fixture.add_java(module, set, &package, &body),
+                ["--", set @ ("main" | "test"), ref module @ ..] => {
+                    let imports = if set == "test" { test_imports.as_deref().unwrap_or(TEST_IMPORTS) } else { "" };
+                    fixture.add_java(module, set, &package, imports, &body)
+                }
                 _ => panic!("{name}: cannot read the heading `{heading}`"),
             }
         }
-        let fill = |pom: String, slot: &&str| pom.replace(&format!("@{slot}@"), slots.get(*slot).map_or("", |xml| xml));
-        fixture.files.insert("pom.xml".into(), POM_SLOTS.iter().fold(POM.into(), fill));
-        fixture.files.insert(".gitignore".into(), "target/\n".into());
+        if test_imports.is_none() {
+            libraries.insert(0, JUPITER.into());
+        }
+        if build.is_gradle() {
+            fixture.add_gradle_files(&libraries, &script);
+        } else {
+            slots
+                .entry("dependencies".into())
+                .or_default()
+                .insert_str(0, &String::from_iter(libraries.iter().map(library)));
+            let fill =
+                |pom: String, slot: &&str| pom.replace(&format!("@{slot}@"), slots.get(*slot).map_or("", |xml| xml));
+            fixture.files.insert("pom.xml".into(), POM_SLOTS.iter().fold(POM.into(), fill));
+        }
+        fixture.files.insert(".gitignore".into(), "target/\nbuild/\n.gradle/\n.kotlin/\n".into());
         fixture
     }
 
-    fn add_java(&mut self, module: &[&str], set: &str, package: &str, body: &str) {
+    /// A fixture may bring its own.
+    fn add_gradle_files(&mut self, libraries: &[String], script: &str) {
+        self.files.retain(|path, _| !path.ends_with("pom.xml"));
+        let has = |word: &str| libraries.iter().any(|library| library.contains(word));
+        let (runner, launcher) = match () {
+            () if has("jupiter") || has("engine") || has("spock") => ("useJUnitPlatform()", LAUNCHER),
+            () if has("testng") => ("useTestNG()", ""),
+            () => ("useJUnit()", ""),
+        };
+        let line = |library: &String| {
+            let library = library.split(':').take(3).collect::<Vec<_>>().join(":");
+            format!("implementation \"{}\"\n", library.replace("${jupiter.version}", JUPITER_VERSION))
+        };
+        let dependencies = String::from_iter(libraries.iter().map(line)) + launcher;
+        let build =
+            SCRIPT.replace("@dependencies@", &dependencies).replace("@runner@", runner).replace("@script@", script);
+        for (name, text) in [("build.gradle", build), ("settings.gradle", "rootProject.name = 'fixture'\n".into())] {
+            if !self.files.contains_key(&format!("{name}.kts")) {
+                self.files.entry(name.into()).or_insert(text);
+            }
+        }
+    }
+
+    fn add_java(&mut self, module: &[&str], set: &str, package: &str, imports: &str, body: &str) {
         let is_keyword = |word: &&str| ["class", "interface", "@interface", "enum", "record"].contains(word);
         let name = body.split([' ', '\n', '(', '<']).skip_while(|word| !is_keyword(word)).nth(1);
         let file = format!("{}.java", name.expect("each Java file declares a type"));
-        let imports = if set == "test" { TEST_IMPORTS } else { "" };
         // The header shares the first line, so that line numbers count from the heading.
         let source = format!("package {package}; {IMPORTS} {imports} {body}");
         let path = [module, &["src", set, "java", package, &file]].concat().join("/");
@@ -92,8 +136,8 @@ fn sections(text: &str) -> Vec<(&str, String)> {
     sections
 }
 
-fn library(coordinates: &str) -> String {
-    let elements = ["groupId", "artifactId", "version", "scope"].iter().zip(coordinates.split(':'));
+fn library(coordinates: impl AsRef<str>) -> String {
+    let elements = ["groupId", "artifactId", "version", "scope"].iter().zip(coordinates.as_ref().split(':'));
     format!(
         "<dependency>{}</dependency>\n",
         String::from_iter(elements.map(|(tag, text)| format!("<{tag}>{text}</{tag}>")))

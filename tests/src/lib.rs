@@ -1,17 +1,19 @@
-//! Drives the `br-select` binary and real Maven in temporary projects. `tests/README.md` describes the fixtures.
+//! Drives the `br-select` binary and real Maven and Gradle in temporary projects. `tests/README.md` describes the fixtures.
 
 mod binary;
+mod build;
 mod files;
 mod fixture;
-mod jdk;
 mod outcome;
 mod project;
 pub mod reports;
 mod scenario;
+mod tools;
 
 pub use binary::binary;
+pub use build::Build;
 pub use files::{copy_folder, files_under};
-pub use jdk::jdk_at_least;
 pub use outcome::Outcome;
 pub use project::Project;
 pub use scenario::check_scenario;
+pub use tools::{jdk, jdk_at_least, tool};

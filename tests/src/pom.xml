@@ -6,17 +6,13 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <jupiter.version>5.14.4</jupiter.version>
+    <surefire.version>3.5.4</surefire.version>
     <!-- Each test JVM leaves a log, by which the tests count forks. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xlog:gc:file=target/fork-%p.log</argLine>
   </properties>
   @project@
   <dependencies>
-    <dependency>
-      <groupId>org.junit.jupiter</groupId>
-      <artifactId>junit-jupiter</artifactId>
-      <version>5.14.4</version>
-      <scope>test</scope>
-    </dependency>
     @dependencies@
   </dependencies>
   <build>
@@ -28,7 +24,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
-        <version>3.5.4</version>
+        <version>${surefire.version}</version>
         <configuration>@surefire@</configuration>
       </plugin>
       @plugins@

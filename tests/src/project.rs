@@ -1,8 +1,8 @@
-//! A Maven project in a temporary folder, which is kept if its test fails.
+//! A project in a temporary folder, which is kept if its test fails.
 
 use crate::binary::{binary, profile_folder};
 use crate::fixture::{Fixture, State};
-use crate::{Outcome, files, files_under, reports};
+use crate::{Build, Outcome, build, files, files_under, reports};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
@@ -14,6 +14,7 @@ pub struct Project {
     pub root: PathBuf,
     /// Set for every command.
     pub variables: BTreeMap<String, String>,
+    pub build: Build,
     fixture: String,
     scratch: TempDir,
 }
@@ -21,16 +22,25 @@ pub struct Project {
 impl Project {
     /// A fixture before its edit, committed on `main` in a new repository.
     pub fn new(fixture: &str) -> Self {
-        let project = Self::without_git(fixture, "project");
+        Self::built_with(Build::Maven, fixture)
+    }
+
+    pub fn built_with(build: Build, fixture: &str) -> Self {
+        let project = Self::in_folder(build, fixture, "project");
         project.git(&["init", "--initial-branch=main"]);
         project.commit();
         project
     }
 
     pub fn without_git(fixture: &str, folder: &str) -> Self {
+        Self::in_folder(Build::Maven, fixture, folder)
+    }
+
+    /// With no repository.
+    pub fn in_folder(build: Build, fixture: &str, folder: &str) -> Self {
         let mut project = Self::empty(folder);
-        project.fixture = fixture.into();
-        project.lay_out(Fixture::load(fixture, State::Before));
+        (project.build, project.fixture) = (build, fixture.into());
+        project.lay_out(Fixture::load(fixture, State::Before, build));
         project
     }
 
@@ -38,7 +48,7 @@ impl Project {
         let scratch = TempDir::with_prefix("br-tests-").expect("there is a temporary folder");
         let root = scratch.path().join(folder);
         fs::create_dir_all(&root).expect("the temporary folder is writable");
-        Self { root, variables: BTreeMap::new(), fixture: String::new(), scratch }
+        Self { root, variables: BTreeMap::new(), build: Build::Maven, fixture: String::new(), scratch }
     }
 
     /// A path outside the project that is removed with it.
@@ -48,7 +58,8 @@ impl Project {
 
     /// Makes the fixture's edit, and leaves it uncommitted.
     pub fn apply_edit(&mut self) {
-        let [before, after] = [State::Before, State::After].map(|state| Fixture::load(&self.fixture, state));
+        let [before, after] =
+            [State::Before, State::After].map(|state| Fixture::load(&self.fixture, state, self.build));
         before.files.keys().filter(|path| !after.files.contains_key(*path)).for_each(|path| self.delete(path));
         self.variables.retain(|key, _| !before.variables.contains_key(key));
         self.lay_out(after);
@@ -100,14 +111,21 @@ impl Project {
         self.execute(binary(), arguments)
     }
 
-    /// `br-select run -- mvn GOALS`.
+    /// `br-select run -- BUILD GOALS`.
     pub fn run(&self, goals: &[&str]) -> Outcome {
         self.wrap(&["run"], goals)
     }
 
-    /// `br-select ARGUMENTS -- mvn GOALS`.
+    /// `br-select ARGUMENTS -- BUILD GOALS`.
     pub fn wrap(&self, arguments: &[&str], goals: &[&str]) -> Outcome {
-        self.br_select(&[arguments, &["--", "mvn", "--batch-mode"], goals].concat())
+        let [program, option] = self.build.words();
+        self.br_select(&[arguments, &["--", &program, &option], goals].concat())
+    }
+
+    /// The project's build tool with no wrapper.
+    pub fn plain(&self, goals: &[&str]) -> Outcome {
+        let [program, option] = self.build.words();
+        self.execute(program, &[&[&*option], goals].concat())
     }
 
     /// Maven with no wrapper.
@@ -132,10 +150,14 @@ impl Project {
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        let own_options = std::env::var("MAVEN_OPTS").unwrap_or_default();
+        build::set_options(&mut command);
+        let is_setting =
+            |name: &String| ["BR_SELECT", "AWS_", "GITHUB_", "CI_"].iter().any(|start| name.starts_with(start));
+        for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(is_setting) {
+            command.env_remove(name);
+        }
         command
             .current_dir(&self.root)
-            .env("MAVEN_OPTS", format!("{own_options} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"))
             .env("XDG_CACHE_HOME", profile_folder().join("e2e-cache"))
             .env("GIT_CONFIG_GLOBAL", self.outside("gitconfig"))
             .env("LC_ALL", "C.UTF-8")

@@ -1,4 +1,4 @@
-//! Reads Surefire's and Failsafe's XML reports, the independent account of what ran.
+//! Reads the build tools' XML reports, the independent account of what ran.
 
 use crate::files_under;
 use std::path::{Path, PathBuf};
@@ -21,8 +21,11 @@ pub struct Execution {
 pub fn find(project: &Path) -> Vec<PathBuf> {
     let is_report = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let folder = path.parent().unwrap_or(path).to_string_lossy();
-        name.starts_with("TEST-") && name.ends_with(".xml") && folder.ends_with("-reports")
+        let folder = path.parent().unwrap_or(path);
+        let is_gradles = folder.parent().is_some_and(|above| above.ends_with("test-results"));
+        name.starts_with("TEST-")
+            && name.ends_with(".xml")
+            && (is_gradles || folder.to_string_lossy().ends_with("-reports"))
     };
     files_under(project).into_iter().filter(is_report).collect()
 }

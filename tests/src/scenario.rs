@@ -3,16 +3,15 @@
 use crate::Project;
 use std::collections::BTreeSet;
 
-const GOALS: &[&str] = &["clean", "test", "-Dmaven.test.failure.ignore"];
-
 /// Builds four times: to record, unchanged, after the edit, and without br-select to see what the edit really breaks.
 pub fn check_scenario(project: &mut Project) {
-    let first = project.run(GOALS).succeeds();
+    let goals = &["clean", "test", project.build.ignore_failures()];
+    let first = project.run(goals).succeeds();
     assert!(!first.ran().is_empty() && first.failed().is_empty(), "the first run must pass\n{first}");
-    let unchanged = project.run(GOALS).succeeds().ran();
+    let unchanged = project.run(goals).succeeds().ran();
     project.apply_edit();
-    let edited = project.run(GOALS).succeeds();
-    let truth = project.maven(GOALS).succeeds();
+    let edited = project.run(goals).succeeds();
+    let truth = project.plain(goals).succeeds();
     let (all, broken, selected) = (truth.ran(), truth.failed(), edited.ran());
     assert!(!broken.is_empty(), "the edit must break a test\n{truth}");
 

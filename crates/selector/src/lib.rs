@@ -13,6 +13,7 @@ pub mod filters;
 pub mod gradle;
 pub mod lookup;
 pub mod maven;
+pub mod order;
 mod reason;
 mod rules;
 mod selection;

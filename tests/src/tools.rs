@@ -1,0 +1,30 @@
+//! Finds the build tools and JDKs other than the machine's default ones.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The `bin` folder of a tool that `.ci/install` knows, such as `gradle9`. It is installed if need be.
+pub fn tool(name: &str) -> PathBuf {
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the tests are in the workspace");
+    let installed = Command::new(workspace.join(".ci/install")).arg(name).output().expect(".ci/install can be run");
+    assert!(installed.status.success(), "{}", String::from_utf8_lossy(&installed.stderr));
+    Path::new(String::from_utf8_lossy(&installed.stdout).trim_end()).with_file_name(name).join("bin")
+}
+
+/// The home of this version of the JDK.
+pub fn jdk(feature: u32) -> PathBuf {
+    let java = tool(&format!("jdk{feature}")).join("java").canonicalize().expect("it was just installed");
+    java.ancestors().nth(2).expect("it is in a `bin` folder").into()
+}
+
+/// Looks in `BR_SELECT_NEWER_JDK`, then among the system's JDKs.
+pub fn jdk_at_least(feature: u32) -> Option<PathBuf> {
+    let installed = Path::new("/usr/lib/jvm").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let named = std::env::var_os("BR_SELECT_NEWER_JDK").map(PathBuf::from);
+    named.into_iter().chain(installed).find(|home| home.join("bin/javac").exists() && version(home) >= Some(feature))
+}
+
+fn version(home: &Path) -> Option<u32> {
+    let release = std::fs::read_to_string(home.join("release")).ok()?;
+    release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?.split(['.', '"', '-']).next()?.parse().ok()
+}
