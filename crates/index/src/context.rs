@@ -43,6 +43,13 @@ pub struct Plan {
     pub skip: Vec<String>,
 }
 
+impl Plan {
+    /// Runs every test, in the build's own order.
+    pub fn new(root: PathBuf, context: Context, variables: BTreeMap<String, Digest>) -> Self {
+        Self { root, context, variables, journals: None, skip: vec![] }
+    }
+}
+
 impl Context {
     pub fn new(project: &Project, module: &Path, task: &str, java_home: &Path) -> Self {
         let (module, java_home) = (project.portable(module), jdk::home_of(java_home));
