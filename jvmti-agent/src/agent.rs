@@ -11,9 +11,9 @@ use crate::session::Session;
 use crate::stack::{self, Frames};
 use crate::test_events::Run;
 use crate::writer::{self, Message};
-use br_classfile::{ClassFile, ProbeLayout, digest};
+use br_classfile::{ClassFile, Detail, ProbeLayout, digest};
 use br_index::Name;
-use br_index::journal::{Event, ProjectClass, Scope};
+use br_index::journal::{Detailed, Event, ProjectClass, Scope};
 use br_shim::RUNTIME;
 use crossbeam_channel::Receiver;
 use parking_lot::Mutex;
@@ -159,8 +159,9 @@ impl Agent {
         };
         let reread = (stored != bytes).then(|| ClassFile::parse(&stored)).transpose()?;
         let on_disk = reread.as_ref().unwrap_or(class);
-        let layout = ProbeLayout::of(on_disk)?;
-        let id = allocate(1 + layout.block_count())?;
+        let is_test = origin.holds_tests(session);
+        let layout = if is_test { ProbeLayout::of(on_disk)? } else { ProbeLayout::detailed(on_disk, class)? };
+        let id = allocate(1 + layout.probe_count())?;
         let (rewritten, shortfall) =
             instrument(class, &Probing::Project { id, on_disk, layout: &layout }, self.capture)?;
         let methods = on_disk.methods.iter().zip(&layout.methods).filter(|(_, blocks)| !blocks.is_empty());
@@ -170,6 +171,10 @@ impl Agent {
         if known.is_none() {
             let (coarse, blind) = (shortfall.coarse, shortfall.blind);
             self.recorder.send(Event::ProjectClass(ProjectClass { id, bytes: stored.clone(), coarse, blind }));
+            if !is_test {
+                let (probes, under_jacoco) = (layout.probe_count(), layout.detail == Detail::Returns);
+                self.recorder.send(Event::Detailed(Detailed { id, probes, under_jacoco, rough: shortfall.rough }));
+            }
         }
         Ok(Some(rewritten))
     }

@@ -23,6 +23,13 @@ impl Origin {
     pub fn is_project(&self, session: &Session) -> bool {
         *self.owned.get_or_init(|| session.world.project.owns(&self.path) && self.is_on_class_path(session))
     }
+
+    /// Whether it holds only test code, whose coverage nobody asks for.
+    pub fn holds_tests(&self, session: &Session) -> bool {
+        let world = &session.world;
+        let mut folders = world.context.test_folders.iter().filter(|folder| folder.to_lowercase().contains("test"));
+        folders.any(|folder| world.project.resolve(folder) == self.path)
+    }
 }
 
 #[derive(Default)]

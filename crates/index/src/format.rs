@@ -1,12 +1,13 @@
 //! The envelope around everything that br-select stores: magic, version, length, checksum, then a
 //! zstd-compressed bincode payload. An index or a plan is one frame; a journal is a series of them.
 
+use crate::{Plan, TaskIndex, format_1, journal};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::io::Read;
 
 const MAGIC: &[u8; 8] = b"BRSELECT";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 const HEADER: usize = 28;
 /// The most that one frame may hold once decompressed.
 const MAX_BYTES: usize = 2 << 30;
@@ -21,8 +22,31 @@ pub enum FormatError {
     Damaged(String),
 }
 
-fn encoding() -> impl bincode::config::Config {
+pub(crate) fn encoding() -> impl bincode::config::Config {
     bincode::config::standard().with_limit::<MAX_BYTES>()
+}
+
+/// What a frame can hold.
+pub trait Stored: DeserializeOwned {
+    /// Reads what format 1 wrote. Most types are as they were.
+    fn from_format_1(plain: &[u8]) -> Result<Self, FormatError> {
+        parse(plain)
+    }
+}
+
+impl Stored for Plan {}
+
+impl Stored for Vec<journal::Event> {}
+
+impl Stored for TaskIndex {
+    fn from_format_1(plain: &[u8]) -> Result<Self, FormatError> {
+        parse::<format_1::TaskIndex>(plain).map(Into::into)
+    }
+}
+
+fn parse<T: DeserializeOwned>(plain: &[u8]) -> Result<T, FormatError> {
+    let parsed = bincode::serde::decode_from_slice(plain, encoding());
+    parsed.map(|(value, _)| value).map_err(|error| FormatError::Damaged(error.to_string()))
 }
 
 /// How hard to compress: a journal is written while tests run, and an index is kept.
@@ -40,13 +64,14 @@ pub fn encode(value: &impl Serialize, effort: Effort) -> Vec<u8> {
 }
 
 /// Reads the first frame, and returns the bytes after it too.
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), FormatError> {
+pub fn decode<T: Stored>(bytes: &[u8]) -> Result<(T, &[u8]), FormatError> {
     let damaged = |cause: &dyn ToString| FormatError::Damaged(cause.to_string());
     let (header, rest) = bytes.split_first_chunk::<HEADER>().ok_or(FormatError::Truncated)?;
     let number = |at: usize, size: usize| header[at..at + size].iter().rfold(0, |all, &b| all << 8 | u64::from(b));
-    match number(8, 4) as u32 {
+    let version = number(8, 4) as u32;
+    match version {
         _ if !header.starts_with(MAGIC) => return Err(damaged(&"not written by br-select")),
-        VERSION => {}
+        1..=VERSION => {}
         0 => return Err(damaged(&"no format version")),
         newer => return Err(FormatError::Newer(newer)),
     }
@@ -61,6 +86,5 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), FormatErr
     let mut plain = Vec::with_capacity(size as usize);
     let decoder = zstd::Decoder::with_buffer(payload).map(|decoder| decoder.take(size));
     decoder.and_then(|mut decoder| decoder.read_to_end(&mut plain)).map_err(|error| damaged(&error))?;
-    let (value, _) = bincode::serde::decode_from_slice(&plain, encoding()).map_err(|error| damaged(&error))?;
-    Ok((value, rest))
+    Ok((if version == 1 { T::from_format_1(&plain)? } else { parse(&plain)? }, rest))
 }

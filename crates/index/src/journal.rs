@@ -51,6 +51,18 @@ pub enum Event {
         id: String,
         prerequisites: Vec<String>,
     },
+    Detailed(Detailed),
+}
+
+/// A project class has the probes for coverage too, after those of its blocks.
+#[derive(Serialize, Deserialize, Debug, Clone)]
+pub struct Detailed {
+    pub id: u32,
+    /// How many probes it has in all.
+    pub probes: u32,
+    pub under_jacoco: bool,
+    /// The methods that had room only for the probes of their blocks.
+    pub rough: Vec<u16>,
 }
 
 #[derive(Serialize, Deserialize, Debug)]

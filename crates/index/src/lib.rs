@@ -3,7 +3,9 @@
 mod classpath;
 mod context;
 mod fact;
+mod footprint;
 pub mod format;
+mod format_1;
 mod jar;
 pub mod jdk;
 pub mod journal;
@@ -18,6 +20,7 @@ pub use br_classfile::{Digest, Name};
 pub use classpath::ClassPath;
 pub use context::{Context, Plan};
 pub use fact::{Facet, Fact, FileView, Input, Peer, Setting};
+pub use footprint::{ClassHits, Footprint, bits};
 pub use jar::Jar;
 pub use project::{Project, is_module};
 pub use store::{Store, StoreError};

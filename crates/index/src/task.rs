@@ -1,6 +1,6 @@
 //! The index of one test task.
 
-use crate::{Context, Digest, Fact, Millis, Name};
+use crate::{Context, Digest, Fact, Footprint, Millis, Name};
 use indexmap::IndexSet;
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
@@ -86,12 +86,13 @@ pub struct Record {
     pub facts: RoaringBitmap,
     /// The earlier tests whose stores it read.
     pub producers: Vec<String>,
-    /// Those of them that left it something which it would not have made for itself.
+    /// The earlier tests that left an entry in a map which it read. The record holds the work behind those entries.
     pub feeders: Vec<String>,
-    /// The feeders whose work the record lacks, because they stored a constant or did not run this time.
+    /// The tests that left it any other value, and the feeders that did not run this time. It runs if one is affected.
     pub watched: Vec<String>,
     /// Whether its class declares an order, so that the producers in that class must run with it.
     pub ordered: bool,
+    pub footprint: Footprint,
 }
 
 /// The tests that a finished run found in a class.

@@ -2,8 +2,9 @@
 
 use br_classfile::{Class, Digest, Member, Method, Name, access, digest};
 use br_index::JdkType;
-use br_index::journal::{Event, LibraryClass, ProjectClass};
+use br_index::journal::{Detailed, Event, LibraryClass, ProjectClass};
 use rayon::prelude::*;
+use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -11,6 +12,7 @@ use std::ops::Range;
 pub struct Loaded {
     pub journal: ProjectClass,
     pub class: Class,
+    pub detailed: Option<Detailed>,
     /// All its supertypes that are not the project's.
     pub foreign_supertypes: Vec<Name>,
     /// Its methods, inherited ones included, that foreign code can call through those supertypes, `Object` aside.
@@ -27,6 +29,8 @@ pub struct Program {
     pub libraries: FxHashMap<u32, LibraryClass>,
     /// Why nothing can be trusted, if a class could not be read.
     pub fault: Option<String>,
+    /// The probes that only coverage reads.
+    pub details: RoaringBitmap,
     by_name: FxHashMap<Name, usize>,
     /// Project and library classes by the digest of their name. Two loaders can hold two versions.
     ids: FxHashMap<Digest, Vec<u32>>,
@@ -48,13 +52,14 @@ impl Loaded {
 impl Program {
     /// Takes the classes out of a journal, leaving their events hollow.
     pub fn take_from(events: &mut [Event], jdk_types: &mut BTreeMap<Name, JdkType>) -> Self {
-        let (mut project, mut libraries) = (vec![], FxHashMap::default());
+        let (mut project, mut libraries, mut detailed) = (vec![], FxHashMap::default(), FxHashMap::default());
         for event in events {
             match event {
                 Event::ProjectClass(class) => {
                     let hollow = ProjectClass { id: class.id, bytes: vec![], coarse: vec![], blind: vec![] };
                     project.push(std::mem::replace(class, hollow));
                 }
+                Event::Detailed(class) => _ = detailed.insert(class.id, class.clone()),
                 Event::LibraryClass(class) => _ = libraries.insert(class.id, class.clone()),
                 Event::JdkType(name, described) => _ = jdk_types.insert(name.clone(), described.clone()),
                 _ => {}
@@ -62,12 +67,20 @@ impl Program {
         }
         project.sort_by_key(|class| class.id);
         let parsed: Vec<_> = project.into_par_iter().map(|journal| (Class::parse(&journal.bytes), journal)).collect();
-        let (by_name, ids) = Default::default();
-        let mut program =
-            Self { classes: vec![], libraries, fault: None, by_name, ids, owners: vec![], method_of_probe: vec![] };
+        let (details, by_name, ids) = Default::default();
+        let mut program = Self {
+            classes: vec![],
+            libraries,
+            fault: None,
+            details,
+            by_name,
+            ids,
+            owners: vec![],
+            method_of_probe: vec![],
+        };
         for (class, journal) in parsed {
             match class {
-                Ok(class) => program.add(journal, class),
+                Ok(class) => program.add(detailed.remove(&journal.id), journal, class),
                 Err(error) => program.fault = Some(error.to_string()),
             }
         }
@@ -117,10 +130,11 @@ impl Program {
         visible.filter(|(_, method)| overrides(method)).map(|(id, _)| id).collect()
     }
 
-    fn add(&mut self, journal: ProjectClass, class: Class) {
+    fn add(&mut self, detailed: Option<Detailed>, journal: ProjectClass, class: Class) {
         let loaded = Loaded {
             journal,
             class,
+            detailed,
             foreign_supertypes: vec![],
             callbacks: vec![],
             first_method: self.owners.len() as u32,
@@ -131,6 +145,10 @@ impl Program {
         for (id, method) in loaded.methods() {
             self.owners.push(self.classes.len());
             self.method_of_probe.extend(method.blocks.clone().map(|_| Some(id)));
+        }
+        if let Some(Detailed { id, probes, .. }) = loaded.detailed {
+            self.details.insert_range(self.probe_count()..id + 1 + probes);
+            self.method_of_probe.resize((id + 1 + probes) as usize, None);
         }
         self.classes.push(loaded);
     }

@@ -1,6 +1,7 @@
 //! Collects all that each test's window reaches in the graph, and writes it in the index's terms.
 
 mod declaration;
+mod footprints;
 mod producers;
 mod reach;
 
@@ -13,6 +14,7 @@ use crate::timeline::{NodeRun, ROOT, Timeline};
 use br_classfile::Name;
 use br_index::journal::{NodeState, Observation, Status};
 use br_index::{ClassVersion, Facet, Fact, Outcome, Record, TaskIndex, TestName, outline};
+use footprints::Footprints;
 use rayon::prelude::*;
 use reach::Reach;
 use roaring::RoaringBitmap;
@@ -25,6 +27,7 @@ struct Recorder<'r> {
     timeline: &'r Timeline,
     graph: &'r Graph,
     writers: &'r Writers,
+    footprints: Footprints<'r>,
     children: FxHashMap<usize, Vec<&'r NodeRun>>,
     by_window: FxHashMap<usize, &'r NodeRun>,
     /// For each project class and block, its id in the index.
@@ -51,6 +54,7 @@ pub fn write(
         timeline: &timeline,
         graph,
         writers,
+        footprints: Footprints::new(program, &timeline, graph),
         children,
         by_window,
         ids,
@@ -219,6 +223,7 @@ impl Recorder<'_> {
             feeders,
             watched,
             ordered,
+            footprint: self.footprints.of(run.window),
         };
         let tagged_always = run.node.tags.iter().any(|tag| tag == ALWAYS_TAG);
         Some((Fresh { id: run.node.id.clone(), name, record, tagged_always, is_flaky: run.passed_on_rerun }, declared))

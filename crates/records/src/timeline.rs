@@ -29,6 +29,8 @@ pub struct Window {
     pub all: RoaringBitmap,
     /// `all`, less what ran in the scopes that this window's own thread opened.
     pub own: RoaringBitmap,
+    /// The probes that only coverage reads, which `all` is without.
+    pub details: RoaringBitmap,
 }
 
 pub struct NodeRun {

@@ -3,8 +3,10 @@
 mod classes;
 mod companions;
 mod sieve;
+mod standing;
 
 pub use sieve::Changes;
+pub use standing::{Standing, standing};
 
 use crate::catalog::Catalog;
 use crate::config::Config;
@@ -58,17 +60,9 @@ pub fn decide(index: &TaskIndex, world: &World, policy: &Policy) -> Selection {
         unseen: (0..).zip(&index.facts).filter(|(_, fact)| matches!(fact, Fact::Unseen(_))).map(|(at, _)| at).collect(),
         declared: patterns.map(|pattern| (pattern.text(), pattern.measure_files(world).0)).collect(),
     };
-    let inventoried: FxHashSet<&String> =
-        index.inventory.values().filter_map(|unit| unit.tests.as_ref()).flatten().collect();
+    let exists = existence(index, world);
     let verdict = |(id, test): (&String, &Test)| {
-        let unit = &test.name.unit;
-        let is_there = || {
-            unit.is_empty()
-                || world.context.outlines.contains_key(unit)
-                || read(unit).is_some()
-                || world.context.outlines.is_empty()
-        };
-        let exists = (inventoried.contains(id) || !index.inventory.contains_key(unit)) && is_there();
+        let exists = exists(id, test);
         let (micros, executions) = test.records.first().map_or((0, 1), |record| (record.micros, record.executions));
         (
             id.clone(),
@@ -83,6 +77,22 @@ pub fn decide(index: &TaskIndex, world: &World, policy: &Policy) -> Selection {
     selection.settled = settled_classes(&selection, index, world);
     keep_suites_alive(&mut selection);
     selection
+}
+
+/// Whether a test was there when its class was last inventoried, or the class never was.
+fn existence(index: &TaskIndex, world: &World) -> impl Fn(&String, &Test) -> bool {
+    let inventoried: FxHashSet<&String> =
+        index.inventory.values().filter_map(|unit| unit.tests.as_ref()).flatten().collect();
+    move |id, test| {
+        let unit = &test.name.unit;
+        let is_there = || {
+            unit.is_empty()
+                || world.context.outlines.contains_key(unit)
+                || world.class_path().read_class(unit).is_some()
+                || world.context.outlines.is_empty()
+        };
+        (inventoried.contains(id) || !index.inventory.contains_key(unit)) && is_there()
+    }
 }
 
 impl Judge<'_> {

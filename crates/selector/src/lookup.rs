@@ -4,6 +4,7 @@ use crate::catalog::Catalog;
 use br_index::{Record, TaskIndex, Test, World};
 use roaring::RoaringBitmap;
 
+pub use crate::decide::{Standing, standing};
 pub use crate::rules::{goto, walk_all};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

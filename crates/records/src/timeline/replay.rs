@@ -110,7 +110,7 @@ impl Replay<'_> {
             Event::ScopeLeft { thread, scope } => self.leave(thread, scope),
             Event::Done => self.timeline.is_done = self.active.is_empty(),
             Event::Spoilt(cause) => self.timeline.fault = Some(cause),
-            Event::Begin(_) | Event::JdkType(..) => {}
+            Event::Begin(_) | Event::JdkType(..) | Event::Detailed(_) => {}
         }
     }
 
@@ -135,6 +135,9 @@ impl Replay<'_> {
             Some(*probe)
         });
         let mut hits: RoaringBitmap = probes.filter(|&probe| probe < self.program.probe_count()).collect();
+        let details = &hits & &self.program.details;
+        hits -= &details;
+        self.running().into_iter().for_each(|(window, _)| self.timeline.windows[window].details |= &details);
         hits.extend(self.blind.iter().copied());
         if !self.coarse.is_empty() {
             let whole: Vec<_> = hits.iter().filter_map(|probe| self.coarse.get(&probe).cloned()).collect();
@@ -290,6 +293,7 @@ impl Replay<'_> {
         if let Some(prepared) = prepared {
             window.all |= prepared.all;
             window.own |= prepared.own;
+            window.details |= prepared.details;
         }
         let setters = self.leftovers.defaults.values().flatten();
         window.all.extend(setters.map(|&setter| self.graph.item(Key::Window(setter))));

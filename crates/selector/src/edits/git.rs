@@ -7,13 +7,21 @@ use gix::bstr::{BString, ByteSlice};
 use std::collections::BTreeSet;
 use std::path::Path;
 
+pub struct Changed {
+    /// Portable.
+    pub path: String,
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+    pub is_folder: bool,
+}
+
 fn blob(tree: &gix::Tree, path: &Path) -> Option<Vec<u8>> {
     Some(tree.lookup_entry_by_path(path).ok()??.object().ok()?.detach().data)
 }
 
 /// Every file that differs between the working tree and the merge base with `revision`: committed, staged, modified,
 /// untracked or deleted.
-pub fn since_merge_base(project: &Project, revision: &str) -> Result<Vec<Edit>> {
+pub fn changed_files(project: &Project, revision: &str) -> Result<Vec<Changed>> {
     let repository =
         gix::discover(&project.root).with_context(|| format!("{} is not in a git checkout", project.root.display()))?;
     let checkout = repository.workdir().context("the git repository has no working tree")?.canonicalize()?;
@@ -31,16 +39,24 @@ pub fn since_merge_base(project: &Project, revision: &str) -> Result<Vec<Edit>> 
         status.tree_index_track_renames(gix::status::tree_index::TrackRenames::Disabled).into_iter(None::<BString>)?;
     let paths = changes.map(|change| Ok(change?.location().to_owned())).collect::<Result<BTreeSet<BString>>>()?;
 
-    let edit = |path: &BString| {
+    let changed = |path: &BString| {
         let path = path.to_path_lossy();
-        let (file, when) = (checkout.join(&path), format!("since {revision}"));
+        let file = checkout.join(&path);
         let (before, after) = (blob(&tree, &path), std::fs::read(&file).ok());
-        let mut edit = Edit::new(project.portable(&file), when, before.as_deref().map(Some), after.as_deref());
         // A submodule, whose own files git does not list.
-        edit.is_folder = file.is_dir();
-        (edit.is_folder || before != after).then_some(edit)
+        let is_folder = file.is_dir();
+        (is_folder || before != after).then(|| Changed { path: project.portable(&file), before, after, is_folder })
     };
-    Ok(paths.iter().filter_map(edit).collect())
+    Ok(paths.iter().filter_map(changed).collect())
+}
+
+/// The [`changed_files`] as edits.
+pub fn since_merge_base(project: &Project, revision: &str) -> Result<Vec<Edit>> {
+    let edit = |Changed { path, before, after, is_folder }| Edit {
+        is_folder,
+        ..Edit::new(path, format!("since {revision}"), before.as_deref().map(Some), after.as_deref())
+    };
+    Ok(changed_files(project, revision)?.into_iter().map(edit).collect())
 }
 
 /// Reads files as they are in `HEAD`.

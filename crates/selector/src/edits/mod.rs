@@ -6,7 +6,7 @@ mod java;
 mod reach;
 mod uncompiled;
 
-pub use git::since_merge_base;
+pub use git::{Changed, changed_files, since_merge_base};
 pub(crate) use reach::Reach;
 pub use uncompiled::uncompiled;
 
