@@ -70,7 +70,8 @@ impl Audit {
         let context = Context { started: br_index::now(), ..self.index.context.clone() };
         let (root, journals) = (self.project.root.clone(), Some(scratch.into()));
         let variables = World::new(self.project.clone(), context.clone()).variables;
-        let plan = Plan { root, context, variables, journals, skip: skip.map(|(other, _)| other.clone()).collect() };
+        let skip = skip.map(|(other, _)| other.clone()).collect();
+        let plan = Plan { journals, skip, ..Plan::new(root, context, variables) };
 
         let mut missing: Option<(RoaringBitmap, RoaringBitmap)> = None;
         for _ in 0..CONFIRMATIONS {

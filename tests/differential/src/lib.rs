@@ -146,13 +146,8 @@ impl Lab {
 
         let journals = tempfile::tempdir().expect("a temporary folder can be made");
         let World { context, variables, .. } = world;
-        let plan = Plan {
-            root: self.folder.clone(),
-            context,
-            variables,
-            journals: Some(journals.path().into()),
-            skip: selection.skip_list(),
-        };
+        let plan = Plan::new(self.folder.clone(), context, variables);
+        let plan = Plan { journals: Some(journals.path().into()), skip: selection.skip_list(), ..plan };
         fs::write(self.folder.join("plan"), format::encode(&plan, Effort::Fast)).expect("the plan can be written");
         let results = self.run_tests(Some(format!("-agentpath:{}=plan=plan", self.agent)));
 
