@@ -13,4 +13,12 @@ macro_rules! runtime_class {
 
 pub const RUNTIME: Embedded = runtime_class!("java/lang/BrSelect");
 pub const PROBES: Embedded = runtime_class!("java/lang/BrSelectProbes000");
-pub const PLATFORM_BRIDGE: Embedded = runtime_class!("org/junit/platform/launcher/core/BrSelectBridge");
+
+/// The classes of a bridge. The agent calls the first.
+pub type Bridge = &'static [Embedded];
+
+pub const PLATFORM_BRIDGE: Bridge = &[runtime_class!("org/junit/platform/launcher/core/BrSelectBridge")];
+pub const JUNIT4_BRIDGE: Bridge =
+    &[runtime_class!("org/junit/runners/BrSelectBridge"), runtime_class!("org/junit/runners/BrSelectUnit")];
+pub const TESTNG_BRIDGE: Bridge =
+    &[runtime_class!("org/testng/BrSelectBridge"), runtime_class!("org/testng/BrSelectMethods")];

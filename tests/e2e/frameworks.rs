@@ -1,1 +1,66 @@
-//! Test frameworks and test JVMs.
+//! Test frameworks and test JVMs. The ignored tests try further versions, and take some minutes.
+
+use br_tests::{Build, Project, check_scenario};
+
+const JUNIT4: (&str, &str) = ("frameworkVersion", "4.13.2");
+const TESTNG: (&str, &str) = ("frameworkVersion", "7.10.2");
+/// This one runs JUnit 4 and TestNG through the JUnit Platform.
+const NEWEST_SUREFIRE: (&str, &str) = ("surefire.version", "3.6.0");
+
+fn project(build: Build, fixture: &str, properties: &[(&str, &str)]) -> Project {
+    let project = Project::built_with(build, fixture);
+    let lines =
+        |prefix: &str| String::from_iter(properties.iter().map(|(key, value)| format!("{prefix}{key}={value}\n")));
+    match build.is_gradle() {
+        true => project.write("gradle.properties", &lines("")),
+        false => project.write(".mvn/maven.config", &lines("-D")),
+    }
+    project
+}
+
+macro_rules! scenarios {
+    ($($(#[$attribute:meta])* $name:ident: $build:ident, $file:literal, $properties:expr;)*) => {$(
+        #[test]
+        $(#[$attribute])*
+        fn $name() {
+            check_scenario(&mut project(Build::$build, concat!("scenarios/", $file), &$properties));
+        }
+    )*};
+}
+
+scenarios! {
+    junit4: Maven, "junit4", [JUNIT4];
+    testng: Maven, "testng", [TESTNG];
+    other_engines: Maven, "engines", [];
+    #[ignore] junit4_runners: Maven, "junit4_runners", [JUNIT4];
+    #[ignore] junit4_oldest: Maven, "junit4", [("frameworkVersion", "4.12"), ("surefire.version", "2.22.2")];
+    #[ignore] junit4_vintage: Maven, "junit4", [JUNIT4, NEWEST_SUREFIRE];
+    #[ignore] junit4_categories: Maven, "junit4", [JUNIT4, ("excludedGroups", "java.io.Closeable")];
+    #[ignore] junit4_gradle: Gradle9, "junit4", [JUNIT4];
+    #[ignore] testng_oldest: Maven, "testng", [("frameworkVersion", "6.14.3"), ("surefire.version", "2.22.2")];
+    #[ignore] testng_platform: Maven, "testng", [("frameworkVersion", "7.12.0"), NEWEST_SUREFIRE];
+    #[ignore] testng_gradle: Gradle9, "testng", [("frameworkVersion", "7.5.1")];
+    #[ignore] spock: Maven, "spock", [];
+    #[ignore] jupiter_oldest: Maven, "bodies", [("jupiter.version", "5.4.2"), ("surefire.version", "2.22.2")];
+    #[ignore] jupiter_6: Maven, "jupiter", [("jupiter.version", "6.0.1")];
+}
+
+#[test]
+fn a_testng_suite_file_follows_set_up_that_fails_or_appears() {
+    const GOALS: &[&str] = &["test", "-Dmaven.test.failure.ignore"];
+    let project = project(Build::Maven, "fixtures/testng_suite", &[TESTNG]);
+    let (main, maker) = ("src/main/java/shop/Box.java", "src/test/java/shop/Maker.java");
+    project.run(GOALS).succeeds().runs(&["cost", "first", "second"]);
+    project.run(GOALS).succeeds().runs(&[]);
+
+    // The first test passes and then its clean-up fails, for which TestNG skips the second.
+    project.replace(main, "return true", "return false");
+    for _ in 0..2 {
+        assert!(project.run(GOALS).succeeds().failed().contains("shop.Made#check"));
+    }
+    project.replace(main, "return false", "return true");
+    assert!(project.run(GOALS).succeeds().ran().contains("shop.Made#second"));
+
+    project.replace(maker, "/* more */", "@BeforeSuite public void prepare() {}");
+    project.run(GOALS).succeeds().runs(&["cost", "first", "second"]);
+}

@@ -42,11 +42,13 @@ impl Sighting {
             |run: &&NodeRun| is_whole(run) && !std::iter::successors(parent(run), |run| parent(run)).any(is_whole);
         let tests = || timeline.nodes.values().filter(is_test);
 
-        let seen: FxHashSet<_> = timeline.nodes.values().filter_map(|run| run.node.method.as_ref()).collect();
-        let classes =
-            timeline.nodes.values().filter(|_| by_hand).filter_map(|run| program.named(run.node.class.as_ref()?));
-        let partial = classes
-            .filter(|loaded| loaded.class.methods.iter().any(|m| outline::is_test(m) && !seen.contains(&m.name)));
+        let seen: FxHashSet<_> = tests().map(|run| test_name(timeline, run)).map(|n| (n.class, n.method)).collect();
+        let classes = timeline.nodes.values().filter(|run| by_hand && run.node.method.is_none() && !is_whole(run));
+        let partial = classes.filter_map(|run| program.named(run.node.class.as_ref()?)).filter(|loaded| {
+            let name = &loaded.class.name;
+            let hierarchy: Vec<_> = program.hierarchy(name).into_iter().map(|above| &above.class).collect();
+            outline::tests_in(&hierarchy).any(|test| !seen.contains(&(name.clone(), test.name.clone())))
+        });
         let offered = timeline.loaded_in_discovery.iter().filter_map(|&id| program.with_id(id));
         Self {
             context: timeline.context.clone(),

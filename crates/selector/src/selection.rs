@@ -35,6 +35,11 @@ impl Verdict {
         self.id.matches("]/[").count() == 2
     }
 
+    /// Such a test may need the set-up or the tests of any other class, so none can be kept from a JVM that starts.
+    pub fn is_testng(&self) -> bool {
+        self.id.starts_with("[engine:org.testng]")
+    }
+
     /// Whether the test is in a nested class that the framework runs in its own right.
     pub fn is_static_nested(&self) -> bool {
         self.name.class != self.name.unit && self.is_plain()
@@ -48,8 +53,9 @@ impl Selection {
 
     /// The ids for the agent to drop.
     pub fn skip_list(&self) -> Vec<String> {
-        let skipped =
-            self.verdicts.iter().filter(|(_, verdict)| !verdict.runs() && !self.settled.contains(&verdict.name.unit));
+        // A TestNG suite file names its classes, whatever the build excludes.
+        let may_be_offered = |verdict: &Verdict| verdict.is_testng() || !self.settled.contains(&verdict.name.unit);
+        let skipped = self.verdicts.iter().filter(|(_, verdict)| !verdict.runs() && may_be_offered(verdict));
         skipped.map(|(id, _)| id.clone()).collect()
     }
 }

@@ -4,9 +4,11 @@
 mod environment;
 mod files;
 mod frameworks;
+mod junit4;
 mod loading;
 mod peers;
 mod reflection;
+mod testng;
 
 pub use environment::note_properties;
 
@@ -94,7 +96,16 @@ pub struct Hook {
 }
 
 static ROWS: LazyLock<Vec<&Row>> = LazyLock::new(|| {
-    let tables = [environment::ROWS, files::ROWS, frameworks::ROWS, loading::ROWS, peers::ROWS, reflection::ROWS];
+    let tables = [
+        environment::ROWS,
+        files::ROWS,
+        frameworks::ROWS,
+        junit4::ROWS,
+        loading::ROWS,
+        peers::ROWS,
+        reflection::ROWS,
+        testng::ROWS,
+    ];
     tables.into_iter().flatten().collect()
 });
 
@@ -166,7 +177,16 @@ thread_local!(static BUSY: Cell<bool> = const { Cell::new(false) });
 
 /// Runs the agent's own Java calls with the hooks off.
 pub fn unobserved<T>(work: impl FnOnce() -> T) -> T {
-    let was_busy = BUSY.replace(true);
+    with_busy(true, work)
+}
+
+/// Turns the hooks on again within a handler.
+pub fn observed<T>(work: impl FnOnce() -> T) -> T {
+    with_busy(false, work)
+}
+
+fn with_busy<T>(is_busy: bool, work: impl FnOnce() -> T) -> T {
+    let was_busy = BUSY.replace(is_busy);
     let result = work();
     BUSY.set(was_busy);
     result

@@ -6,7 +6,9 @@ use br_index::{Facet, Fact, Peer, TestName, outline};
 use std::collections::BTreeSet;
 
 /// The engines whose test ids survive edits, and whose tests can be dropped one by one.
-const ENGINES: [&str; 3] = ["junit-jupiter", "junit-vintage", "junit-platform-suite"];
+const ENGINES: [&str; 5] = ["junit-jupiter", "junit-vintage", "junit-platform-suite", "junit4", "org.testng"];
+/// Its ids are positions, so the agent reports a whole specification as one test, tagged with the features it ran.
+const SPOCK: &str = "spock";
 
 impl Recorder<'_> {
     /// What the framework read to decide how to run the test, in place of its actual reflection, which sees every
@@ -46,9 +48,17 @@ impl Recorder<'_> {
             }
         }
         let engines = run.node.id.split("[engine:").skip(1).filter_map(|rest| rest.split(']').next());
-        facts.extend(
-            engines.filter(|engine| !ENGINES.contains(engine)).map(|engine| Fact::Unseen(Peer::Engine(engine.into()))),
-        );
+        let is_known = |engine: &str| ENGINES.contains(&engine) || (engine == SPOCK && self.has_every_feature(run));
+        facts
+            .extend(engines.filter(|engine| !is_known(engine)).map(|engine| Fact::Unseen(Peer::Engine(engine.into()))));
         facts.into_iter().collect()
+    }
+
+    fn has_every_feature(&self, spec: &NodeRun) -> bool {
+        let classes = spec.node.class.iter().flat_map(|class| self.program.hierarchy(class));
+        let mut features = classes.flat_map(|loaded| &loaded.class.methods).filter(|method| {
+            method.metadata.annotations.iter().any(|annotation| annotation.class.ends_with("/model/FeatureMetadata"))
+        });
+        features.all(|feature| spec.node.tags.contains(&format!("[feature:{}]", feature.name)))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::catalog::Catalog;
 use crate::reason::{Cause, Reason, simple};
-use crate::selection::Selection;
+use crate::selection::{Selection, Verdict};
 use br_index::{Digest, Name, TaskIndex, World, outline};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,8 +25,8 @@ pub fn open_classes(catalog: &Catalog, world: &World) -> BTreeMap<Name, Reason> 
         let has_tests = || {
             let is_concrete =
                 catalog.current(unit).is_some_and(|class| class.access & br_classfile::access::ABSTRACT == 0);
-            let mut classes = catalog.hierarchy(unit).into_iter().filter_map(|name| catalog.current(&name));
-            is_concrete && classes.any(|class| class.methods.iter().any(outline::is_test))
+            let classes: Vec<_> = catalog.hierarchy(unit).iter().filter_map(|name| catalog.current(name)).collect();
+            is_concrete && outline::tests_in(&classes.iter().map(|class| &**class).collect::<Vec<_>>()).next().is_some()
         };
         let text = if had_tests { "its class has changed and may have new tests" } else { "its class has never run" };
         (had_tests || crate::maven::is_picked_up(&world.context.task, simple(unit), has_tests))
@@ -54,5 +54,15 @@ pub fn settled_classes(selection: &Selection, index: &TaskIndex, world: &World) 
     // What made every test run may also make the framework find tests where it found none.
     let has_tests = |(_, tests): &(&Name, &Vec<String>)| !tests.is_empty();
     let is_all_in_doubt = known.clone().any(|unit| has_tests(&unit)) && !settled.iter().any(has_tests);
-    settled.into_iter().filter(|_| !is_all_in_doubt).map(|(unit, _)| unit.clone()).collect()
+    let is_testng = |id: &String| selection.verdicts.get(id).is_some_and(Verdict::is_testng);
+    let is_all_settled = settled.len() == known.clone().count()
+        && world.context.outlines.keys().all(|unit| is_inventoried(index, world, unit, all_outlines));
+    // A class without tests may hold the set-up or the factory of a TestNG suite.
+    let keeps_testng = !is_all_settled && known.clone().any(|(_, tests)| tests.iter().any(is_testng));
+    let is_needed = |tests: &[String]| keeps_testng && (tests.is_empty() || tests.iter().any(is_testng));
+    settled
+        .into_iter()
+        .filter(|(_, tests)| !is_all_in_doubt && !is_needed(tests))
+        .map(|(unit, _)| unit.clone())
+        .collect()
 }

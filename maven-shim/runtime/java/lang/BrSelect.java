@@ -2,7 +2,7 @@ package java.lang;
 
 /** The way from rewritten code into the agent. It is in java.lang because every class loader can see that package. */
 public final class BrSelect {
-    // What a bridge can report. The agent's `Report` enum lists the same, in this order.
+    // What a bridge can report. The agent's `Report` enum explains them, and `REPORTS` lists them in this order.
     public static final int FOUND = 0;
     public static final int PLANNED = 1;
     public static final int REGISTERED = 2;
@@ -13,6 +13,20 @@ public final class BrSelect {
     public static final int RUN_STARTED = 7;
     public static final int RUN_FINISHED = 8;
     public static final int SPOILT = 9;
+    public static final int IS_IDLE = 10;
+    public static final int JOIN = 11;
+    public static final int OFFER = 12;
+    public static final int KEEP = 13;
+    public static final int OPEN = 14;
+    public static final int CLOSE = 15;
+    public static final int MARK_PASSED = 16;
+    public static final int MARK_SKIPPED = 17;
+    public static final int MARK_BLOCKED = 18;
+    public static final int MARK_FAILED = 19;
+    public static final int PLACE = 20;
+    public static final int ENTER = 21;
+    public static final int LEAVE = 22;
+    public static final int USE = 23;
 
     /** Set by the agent. */
     private static Object systemProperties;
@@ -28,11 +42,12 @@ public final class BrSelect {
     /** A static initialiser begins, or, for the complement of a class's id, ends. */
     public static native void initialiser(int classId);
 
-    /**
-     * Tells the agent about a test or container. Returns whether to drop it for FOUND, and whether the run is the
-     * outermost one for RUN_STARTED.
-     */
+    /** Tells the agent about a test or container. What the answer means depends on the kind of report. */
     public static native boolean report(int what, String id, String parent, String type, String method, String tags);
+
+    public static boolean report(int what, String id) {
+        return report(what, id, null, null, null, null);
+    }
 
     /** Like {@link #hook}, but only for the system properties, so that other maps stay fast. */
     public static Object hookProperties(Object map, Object key, int hook) {

@@ -40,7 +40,7 @@ final class BrSelectBridge implements TestExecutionListener, PostDiscoveryFilter
 
     @Override
     public void testPlanExecutionStarted(TestPlan plan) {
-        outermost = BrSelect.report(BrSelect.RUN_STARTED, null, null, null, null, null);
+        outermost = BrSelect.report(BrSelect.RUN_STARTED, null);
         if (outermost) {
             describeAll(plan, plan.getRoots());
         }
@@ -48,7 +48,7 @@ final class BrSelectBridge implements TestExecutionListener, PostDiscoveryFilter
 
     @Override
     public void testPlanExecutionFinished(TestPlan plan) {
-        BrSelect.report(BrSelect.RUN_FINISHED, null, null, null, null, null);
+        BrSelect.report(BrSelect.RUN_FINISHED, null);
     }
 
     @Override
@@ -104,7 +104,7 @@ final class BrSelectBridge implements TestExecutionListener, PostDiscoveryFilter
             return BrSelect.report(what, node.getUniqueId(), node.getParentId().orElse(null), type, method, tags.toString());
         } catch (RuntimeException | LinkageError error) {
             // The platform would only log this, and the recording would look whole.
-            return BrSelect.report(BrSelect.SPOILT, error.toString(), null, null, null, null);
+            return BrSelect.report(BrSelect.SPOILT, error.toString());
         }
     }
 }

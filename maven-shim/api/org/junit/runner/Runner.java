@@ -1,0 +1,5 @@
+package org.junit.runner;
+
+public abstract class Runner {
+    public abstract Description getDescription();
+}

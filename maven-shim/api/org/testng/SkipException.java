@@ -1,0 +1,5 @@
+package org.testng;
+
+public abstract class SkipException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+}
