@@ -18,8 +18,9 @@ const RUNNERS: [&str; 8] = [
     "com/intellij/rt/",
     "org/eclipse/jdt/internal/junit",
 ];
-/// Libraries that do a runner's kind of work: Byte Buddy starts a process to attach to its own JVM.
-const ATTACHERS: [&str; 1] = ["net/bytebuddy/agent/"];
+/// Libraries that do a runner's kind of work: Byte Buddy starts a process to attach to its own JVM, and TestNG writes
+/// reports.
+const ASSISTANTS: [&str; 3] = ["net/bytebuddy/agent/", "org/testng/reporters/", "org/testng/internal/Utils"];
 const FRAMEWORKS: [&str; 3] = ["org/junit/", "junit/", "org/testng/"];
 /// Code that reads a class file only for its header, signatures and annotations.
 const SCANNERS: [&str; 3] =
@@ -178,7 +179,7 @@ fn describe(agent: &Agent, env: Env, method: MethodId) -> Option<Frame> {
     let binder = BINDERS.iter().find(|(owner, methods, _)| owner == class && methods.contains(&&*name));
     let role = match &tracked {
         Some(project) if project.methods.is_some() => Role::Project(project.id, name.into()),
-        _ if is(&RUNNERS) || is(&ATTACHERS) => Role::Runner,
+        _ if is(&RUNNERS) || is(&ASSISTANTS) => Role::Runner,
         _ if is(&FRAMEWORKS) => Role::Framework,
         Some(library) => {
             Role::Library { id: library.id, scanner: is(&SCANNERS), spring: is(&["org/springframework/"]) }

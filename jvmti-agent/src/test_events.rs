@@ -121,7 +121,7 @@ impl Description {
 }
 
 impl Run {
-    pub fn is_running(&self) -> bool {
+    fn is_running(&self) -> bool {
         self.depth > 0
     }
 

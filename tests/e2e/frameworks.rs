@@ -1,6 +1,6 @@
 //! Test frameworks and test JVMs. The ignored tests try further versions, and take some minutes.
 
-use br_tests::{Build, Project, check_scenario};
+use br_tests::{Build, Project, check_scenario, jdk};
 
 const JUNIT4: (&str, &str) = ("frameworkVersion", "4.13.2");
 const TESTNG: (&str, &str) = ("frameworkVersion", "7.10.2");
@@ -43,6 +43,40 @@ scenarios! {
     #[ignore] spock: Maven, "spock", [];
     #[ignore] jupiter_oldest: Maven, "bodies", [("jupiter.version", "5.4.2"), ("surefire.version", "2.22.2")];
     #[ignore] jupiter_6: Maven, "jupiter", [("jupiter.version", "6.0.1")];
+}
+
+/// Maven itself stays on the default JDK.
+fn check_on_jvm(feature: u32, scenarios: &[&str]) {
+    let (java, release) = (jdk(feature).join("bin/java").display().to_string(), feature.min(17).to_string());
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port().to_string();
+    let properties = [
+        ("jvm", &*java),
+        ("serverPort", &port),
+        ("maven.compiler.release", &release),
+        ("argLine", "-XX:TieredStopAtLevel=1"),
+    ];
+    for scenario in scenarios {
+        check_scenario(&mut project(Build::Maven, &format!("scenarios/{scenario}"), &properties));
+    }
+}
+
+macro_rules! test_jvms {
+    ($($(#[$attribute:meta])* $name:ident: $feature:literal, $scenarios:expr;)*) => {$(
+        #[test]
+        $(#[$attribute])*
+        fn $name() {
+            check_on_jvm($feature, &$scenarios);
+        }
+    )*};
+}
+
+test_jvms! {
+    jvm_8: 8, ["java8"];
+    #[ignore] jvm_11: 11, ["java8", "inputs", "leftovers", "loaders"];
+    #[ignore] jvm_17: 17, ["java8"];
+    #[ignore] jvm_21: 21, ["java8", "inputs", "state", "leftovers", "loaders"];
+    #[ignore] jvm_25: 25, ["java8", "inputs", "state", "leftovers", "loaders"];
 }
 
 #[test]

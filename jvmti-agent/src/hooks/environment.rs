@@ -19,11 +19,17 @@ const VARIABLE_VIEWS: &[&str] = &[
     "java/lang/ProcessEnvironment$StringKeySet",
     "java/lang/ProcessEnvironment$StringValues",
 ];
+/// Only on Windows is this class a map.
+const WINDOWS_VARIABLES: &[&str] = &["java/lang/ProcessEnvironment"];
 
 pub(super) const ROWS: &[Row] = &[
     Row::entry(SYSTEM, &["getenv(Ljava/lang/String;"], [Null, Slot(0)], variable),
     Row::entry(&["java/lang/ProcessEnvironment$StringEnvironment"], &["get", "containsKey"], [Null, Slot(1)], variable),
     Row::entry(VARIABLE_VIEWS, &["iterator"], [Null, Null], |call| walk(call, Input::AllVariables)),
+    Row::entry(WINDOWS_VARIABLES, &["get(", "containsKey"], [Null, Slot(1)], variable),
+    Row::entry(WINDOWS_VARIABLES, &["entrySet", "keySet", "values"], [Null, Null], |call| {
+        walk(call, Input::AllVariables)
+    }),
     Row::exit(SYSTEM, &["setProperties"], [Null, Null], |call| note_properties(call.env)),
     Row::entry(MAPS, &["getProperty"], [Slot(0), Slot(1)], |call| property_named(call, call.string(call.second)?))
         .via("hookProperties"),

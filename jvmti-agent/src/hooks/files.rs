@@ -56,7 +56,7 @@ pub(super) const ROWS: &[Row] = &[
     ),
     Row::entry(
         PROVIDERS,
-        &["checkAccess", "exists", "isDirectory", "isRegularFile", "isReadable"],
+        &["checkAccess", "exists", "isDirectory", "isRegularFile", "isReadable", "isWritable", "isExecutable"],
         [Slot(1), Null],
         |call| read(call, Kind),
     ),
@@ -66,7 +66,9 @@ pub(super) const ROWS: &[Row] = &[
         [Slot(1), Null],
         |call| read(call, Size),
     ),
-    Row::entry(&["sun/nio/fs/UnixPath"], &["toRealPath"], [Slot(0), Null], |call| read(call, Kind)),
+    Row::entry(&["sun/nio/fs/UnixPath", "sun/nio/fs/WindowsPath"], &["toRealPath"], [Slot(0), Null], |call| {
+        read(call, Kind)
+    }),
     Row::entry(PROVIDERS, &["newDirectoryStream"], [Slot(1), Null], |call| read(call, Listing)),
     Row::entry(PROVIDERS, &["createDirectory", "createSymbolicLink"], [Slot(1), Null], create),
     Row::entry(PROVIDERS, &["implDelete"], [Slot(1), Null], delete),

@@ -89,7 +89,7 @@ fn look_up<'e>(call: &Call<'e>, counts: fn(&Call, &Stack) -> bool, when: Recorde
 
 /// In discovery the framework loads every test class, which is no reason for one test to depend on another.
 fn is_outside_discovery(call: &Call, stack: &Stack) -> bool {
-    !stack.caller.framework || call.agent.run.try_lock().is_none_or(|run| run.is_running())
+    !stack.caller.framework || call.agent.run.try_lock().is_none_or(|run| !run.is_idle())
 }
 
 /// The JVM calls `loadClass` too, for every class that it links. Probes show which of those a test goes on to use.

@@ -14,6 +14,7 @@ const SOCKETS: &[&str] = &[
     "sun/nio/ch/NioSocketImpl",
     "sun/nio/ch/SocketChannelImpl",
     "sun/nio/ch/UnixAsynchronousSocketChannelImpl",
+    "sun/nio/ch/WindowsAsynchronousSocketChannelImpl",
     "sun/nio/ch/DatagramChannelImpl",
     "io/netty/channel/unix/Socket",
 ];
