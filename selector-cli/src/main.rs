@@ -8,8 +8,8 @@ mod run_folder;
 mod summary;
 mod text;
 
-use clap::{Parser, Subcommand};
-use commands::{audit, coverage, doctor, explain, index, init, replay, run, select, status, task, who};
+use clap::{CommandFactory, Parser, Subcommand};
+use commands::{audit, coverage, doctor, explain, index, init, manual, replay, run, select, status, task, who};
 use std::process::ExitCode;
 
 /// Runs only the Java and Kotlin tests that a change affects.
@@ -44,6 +44,8 @@ enum Command {
     Init(init::Arguments),
     /// Check that br-select can work with this build
     Doctor(doctor::Arguments),
+    /// Write the man pages and the shells' completions to a folder
+    Manual(manual::Arguments),
     /// Print the agent's path, for -agentpath
     AgentPath,
     /// Serve one test task of a build. The build tool's shim starts this
@@ -68,6 +70,7 @@ fn main() -> ExitCode {
         Command::Index(arguments) => index::run(arguments, out),
         Command::Init(arguments) => init::run(arguments, out),
         Command::Doctor(arguments) => doctor::run(arguments, out),
+        Command::Manual(arguments) => manual::run(arguments, Arguments::command()),
         Command::AgentPath => commands::agent_path(out),
         Command::Task(arguments) => task::run(arguments, out),
     };

@@ -6,6 +6,7 @@ pub mod doctor;
 pub mod explain;
 pub mod index;
 pub mod init;
+pub mod manual;
 pub mod replay;
 pub mod run;
 pub mod select;
