@@ -11,3 +11,6 @@ pub const GRADLE_HOOK: [(&str, &[u8]); 2] = [
     ("br-select.init.gradle", include_bytes!("gradle/br-select.init.gradle")),
     ("br-select-gradle.jar", include_bytes!(concat!(env!("OUT_DIR"), "/gradle.jar"))),
 ];
+
+/// The script through which a build's settings load that jar.
+pub const GRADLE_ATTACHMENT: (&str, &[u8]) = ("attach.gradle", include_bytes!("gradle/attach.gradle"));

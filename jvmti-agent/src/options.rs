@@ -18,6 +18,9 @@ pub struct Options {
 
 impl Options {
     pub fn parse(text: &str) -> Result<Self, String> {
+        if has_debugger() {
+            return Err("a debugger can change what they do".into());
+        }
         let mut options = Self::default();
         for pair in text.split(',').filter(|pair| !pair.is_empty()) {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
@@ -31,6 +34,15 @@ impl Options {
         }
         Ok(options)
     }
+}
+
+/// Whether this JVM was started with the debugger's agent.
+fn has_debugger() -> bool {
+    let settings = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].into_iter().filter_map(std::env::var_os);
+    let texts = std::env::args_os().chain(settings).map(|text| text.to_string_lossy().into_owned());
+    let mut texts =
+        texts.map(|text| text.strip_prefix('@').and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or(text));
+    texts.any(|text| text.contains("-agentlib:jdwp") || text.contains("-Xrunjdwp"))
 }
 
 #[cfg(test)]

@@ -2,17 +2,26 @@
 
 use anyhow::{Context, Result};
 use std::ffi::OsString;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Output};
 
-/// As in a shell, the words may start with settings of variables.
 pub fn run(words: &[OsString]) -> Result<u8> {
-    let settings: Vec<_> = words.iter().map_while(setting).collect();
-    let (program, arguments) = words[settings.len()..].split_first().context("no build command was given")?;
-    let build = Command::new(program).args(arguments).envs(settings).spawn();
-    let mut build = build.with_context(|| format!("cannot run {}", program.display()))?;
+    let mut build = start(words, Command::spawn)?;
     let id = build.id();
     _ = ctrlc::set_handler(move || stop(id));
     Ok(exit_code(build.wait()?))
+}
+
+/// Runs a build out of sight.
+pub fn output(words: &[OsString]) -> Result<Output> {
+    start(words, Command::output)
+}
+
+/// As in a shell, the words may start with settings of variables.
+fn start<T>(words: &[OsString], how: fn(&mut Command) -> std::io::Result<T>) -> Result<T> {
+    let settings: Vec<_> = words.iter().map_while(setting).collect();
+    let (program, arguments) = words[settings.len()..].split_first().context("no build command was given")?;
+    how(Command::new(program).args(arguments).envs(settings))
+        .with_context(|| format!("cannot run {}", program.display()))
 }
 
 /// Reads `NAME=value`.

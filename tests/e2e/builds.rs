@@ -1,1 +1,6 @@
-//! Build tools, and `init` and `doctor`.
+//! The build tools, and the commands that set br-select up for them.
+
+mod doctor;
+mod gradle;
+mod init;
+mod surefire;

@@ -29,8 +29,11 @@ fn release_file(home: &Path) -> String {
 /// The Java version, such as 8 or 21.
 pub fn release(home: &Path) -> u16 {
     let file = release_file(home);
-    let version = file.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\"")).unwrap_or_default();
-    let major = version.strip_prefix("1.").unwrap_or(version).split(|c: char| !c.is_ascii_digit()).next();
+    let stated = file.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\"")).map(String::from);
+    // Some distributions leave that file out.
+    let of_jar = || crate::Jar::open(&home.join("lib/jrt-fs.jar"))?.manifest("Specification-Version");
+    let version = stated.or_else(of_jar).unwrap_or_default();
+    let major = version.strip_prefix("1.").unwrap_or(&version).split(|c: char| !c.is_ascii_digit()).next();
     major.and_then(|major| major.parse().ok()).unwrap_or(8)
 }
 

@@ -4,8 +4,8 @@ use crate::Digest;
 use br_classfile::Digester;
 use std::path::{Component, Path, PathBuf};
 
-const BUILD_FILES: [&str; 5] =
-    ["pom.xml", "settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
+const GRADLE_SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
+const GRADLE_SCRIPTS: [&str; 2] = ["build.gradle", "build.gradle.kts"];
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -22,7 +22,13 @@ impl Project {
     pub fn around(folder: &Path) -> Self {
         let folders: Vec<&Path> = match folder.ancestors().position(|above| above.join(".git").exists()) {
             Some(checkout) => folder.ancestors().take(checkout + 1).filter(|above| is_module(above)).collect(),
-            None => folder.ancestors().skip_while(|above| !is_module(above)).take_while(|up| is_module(up)).collect(),
+            None => {
+                let nearest = folder.ancestors().find(|above| is_module(above)).unwrap_or(folder);
+                // Gradle looks for its settings in every folder above, and those between need no build file.
+                let settings = nearest.ancestors().find(|above| has_any(above, &GRADLE_SETTINGS));
+                let start = settings.filter(|_| has_any(nearest, &GRADLE_SCRIPTS)).unwrap_or(nearest);
+                start.ancestors().take_while(|up| is_module(up)).collect()
+            }
         };
         Self::at(folders.last().unwrap_or(&folder).to_path_buf())
     }
@@ -65,7 +71,11 @@ impl Project {
 
 /// Whether a folder holds a build file.
 pub fn is_module(folder: &Path) -> bool {
-    BUILD_FILES.iter().any(|name| folder.join(name).is_file())
+    [&["pom.xml"][..], &GRADLE_SETTINGS, &GRADLE_SCRIPTS].iter().any(|names| has_any(folder, names))
+}
+
+fn has_any(folder: &Path, names: &[&str]) -> bool {
+    names.iter().any(|name| folder.join(name).is_file())
 }
 
 /// Drops `.` and `..`, except for a `..` after a link, which leads elsewhere than its text says.

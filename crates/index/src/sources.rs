@@ -15,17 +15,24 @@ pub enum SourceKind {
     Other,
 }
 
+/// The folders in which a Gradle build keeps its own plugins.
+const BUILD_LOGIC: [&str; 2] = ["buildSrc", "build-logic"];
+
+pub fn is_build_logic(path: &str) -> bool {
+    path.split('/').any(|folder| BUILD_LOGIC.contains(&folder))
+}
+
 /// What a build makes of a file, going by its portable path. `None` if nothing.
 pub fn kind(path: &str) -> Option<SourceKind> {
     let name = path.rsplit('/').next().unwrap_or(path);
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let folders: Vec<&str> = path.split('/').collect();
     match folders.iter().position(|&folder| folder == "src").map(|src| &folders[src + 1..]) {
+        _ if is_build_logic(path) => Some(SourceKind::Build),
         Some([_, folder, _, ..]) if folder.starts_with("resources") => Some(SourceKind::Resource),
-        _ if matches!(name, "pom.xml" | "gradle.properties" | "lombok.config" | "libs.versions.toml")
-            || name.ends_with(".gradle")
-            || name.ends_with(".gradle.kts")
-            || folders.iter().any(|&folder| matches!(folder, ".mvn" | "buildSrc")) =>
+        _ if matches!(name, "pom.xml" | "gradle.properties" | "gradle-wrapper.properties" | "lombok.config")
+            || [".gradle", ".gradle.kts", ".lockfile", ".versions.toml"].iter().any(|end| name.ends_with(end))
+            || folders.contains(&".mvn") =>
         {
             Some(SourceKind::Build)
         }
@@ -47,9 +54,8 @@ pub fn snapshot(project: &Project, context: &Context) -> BTreeMap<String, Digest
     let mut files: Vec<PathBuf> = modules.iter().flat_map(|module| files_of(module, None)).collect();
     let parents: BTreeSet<&Path> = modules.iter().flat_map(|module| module.ancestors().skip(1)).collect();
     for parent in parents.into_iter().filter(|parent| parent.starts_with(&project.root)) {
-        files.extend(
-            [parent.into(), parent.join(".mvn"), parent.join("gradle")].iter().flat_map(|f| files_of(f, Some(1))),
-        );
+        files.extend([parent.into(), parent.join(".mvn")].iter().flat_map(|folder| files_of(folder, Some(1))));
+        files.extend(BUILD_LOGIC.iter().chain(&["gradle"]).flat_map(|folder| files_of(&parent.join(folder), None)));
     }
     let sources = files.iter().map(|file| (project.portable(file), file)).filter(|(path, _)| kind(path).is_some());
     sources.map(|(path, file)| (path, measure_file(file, FileView::Content))).collect()
@@ -58,13 +64,17 @@ pub fn snapshot(project: &Project, context: &Context) -> BTreeMap<String, Digest
 /// The files of one module, without its output and its submodules.
 fn files_of(module: &Path, depth: Option<usize>) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(module);
-    walk.standard_filters(false).follow_links(true).max_depth(depth).filter_entry(|entry| {
+    let outside = module.parent().unwrap_or(module).to_path_buf();
+    walk.standard_filters(false).follow_links(true).max_depth(depth).filter_entry(move |entry| {
         let name = entry.file_name().to_string_lossy();
+        let path = || entry.path().strip_prefix(&outside).unwrap_or(entry.path()).to_string_lossy();
         let is_noise =
             matches!(&*name, "target" | "build" | "node_modules") || (name.starts_with('.') && name != ".mvn");
+        // The build logic is a build of its own, with its own output.
+        let is_noise = is_noise && (entry.depth() == 1 || (is_build_logic(&path()) && !path().contains("/src/")));
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        let is_submodule = || entry.depth() <= 2 && name != "buildSrc" && is_module(entry.path());
-        !(is_folder && ((entry.depth() == 1 && is_noise) || is_submodule()))
+        let is_submodule = || entry.depth() <= 2 && is_module(entry.path()) && !is_build_logic(&path());
+        !(is_folder && (is_noise || is_submodule()))
     });
     let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
     files.map(ignore::DirEntry::into_path).collect()

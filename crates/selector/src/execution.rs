@@ -1,10 +1,11 @@
 //! One test task as a build tool's shim describes it, whichever tool that is.
 
+use crate::diagnosis::Obstacle;
 use crate::gradle::TestTask;
 use crate::maven::Surefire;
 use anyhow::{Result, ensure};
 use br_classfile::Digester;
-use br_index::{Digest, FileView, Input, Name, Project, World};
+use br_index::{Context, Digest, FileView, Input, Name, Project, World};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,12 @@ const DISCOVERY_RESOURCES: [&str; 5] = [
 ];
 
 pub trait Execution {
+    /// The task's name, such as `core:test`.
+    fn name(&self, project: &Project) -> String;
+
+    /// What runs the tests, with its version.
+    fn runner(&self) -> String;
+
     /// Fails, with the cause, if the tests cannot be recorded.
     fn world(&self, project: &Project) -> Result<World>;
 
@@ -139,8 +146,15 @@ impl Digests {
     }
 }
 
+/// Whether a task is likely to run a class that it has never been seen to run. Gradle, which keeps its classes in a
+/// folder for each language and source set, goes by no name.
+pub(crate) fn is_picked_up(context: &Context, simple_name: &str, has_tests: impl Fn() -> bool) -> bool {
+    let is_gradles = context.test_folders.iter().any(|folder| folder.contains("classes/"));
+    crate::maven::is_picked_up(&context.task, simple_name, &has_tests) || (is_gradles && has_tests())
+}
+
 pub(crate) fn refuse_debugger(is_attached: bool) -> Result<()> {
-    ensure!(!is_attached, "a debugger can change what they do");
+    ensure!(!is_attached, Obstacle::new("a debugger can change what they do", "run them without it to record them"));
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! Reads a `Test` task's configuration, as the Gradle hook describes it, and says what to change in it.
 
+use crate::diagnosis::Obstacle;
 use crate::execution::{Changes, Description, Digests, Execution, real, refuse_debugger};
 use anyhow::{Context as _, Result, ensure};
 use br_index::{ABSENT, Context, Digest, Project, World, outline};
@@ -29,6 +30,14 @@ const RUNNER: [&str; 6] = ["forkEvery", "framework", "inferModulePath", "tool", 
 pub(crate) struct TestTask(pub Description);
 
 impl Execution for TestTask {
+    fn name(&self, project: &Project) -> String {
+        self.context(project).map(|context| context.task).unwrap_or_default()
+    }
+
+    fn runner(&self) -> String {
+        format!("Gradle {}", self.0.one("version").unwrap_or_default())
+    }
+
     fn names_tests(&self) -> bool {
         !self.0.all("namedTests").is_empty()
     }
@@ -54,7 +63,7 @@ impl Execution for TestTask {
     }
 
     fn world(&self, project: &Project) -> Result<World> {
-        ensure!(!self.is("dryRun"), "a dry run only pretends to run them");
+        ensure!(!self.is("dryRun"), Obstacle::new("a dry run only pretends to run them", "leave out --test-dry-run"));
         let flags = || self.0.all("argument").iter().filter(|argument| !argument.starts_with("-D"));
         refuse_debugger(flags().any(|flag| flag.contains("jdwp")))?;
         let world = World::new(project.clone(), self.context(project)?);

@@ -1,5 +1,6 @@
 //! Reads Surefire's or Failsafe's configuration, as the Maven extension describes it, and says what to change in it.
 
+use crate::diagnosis::Obstacle;
 use crate::execution::{Changes, Description, Digests, Execution, real, refuse_debugger};
 use anyhow::{Context as _, Result, bail};
 use br_classfile::Digester;
@@ -75,6 +76,14 @@ fn own_command_line() -> Option<String> {
 pub(crate) struct Surefire(pub Description);
 
 impl Execution for Surefire {
+    fn name(&self, project: &Project) -> String {
+        Context::new(project, &self.module(), &self.task_name(), "".as_ref()).task
+    }
+
+    fn runner(&self) -> String {
+        ["plugin", "version"].map(|key| self.0.one(key).unwrap_or_default()).join(" ")
+    }
+
     fn names_tests(&self) -> bool {
         self.parameter("test").is_some()
     }
@@ -101,9 +110,8 @@ impl Execution for Surefire {
         if self.parameter("forkCount").is_some_and(|count| count.trim_end_matches('C').parse() == Ok(0.0))
             || self.parameter("forkMode") == Some("never")
         {
-            bail!(
-                "with forkCount=0 they run inside Maven's own JVM, which has no agent; set forkCount=1 to record them"
-            );
+            let cause = "with forkCount=0 they run inside Maven's own JVM, which has no agent";
+            bail!(Obstacle::new(cause, "set forkCount=1 to record them"));
         }
         let arg_line = self.arg_line();
         refuse_debugger(self.parameter("debugForkedProcess").is_some() || arg_line.contains("jdwp"))?;

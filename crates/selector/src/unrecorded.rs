@@ -1,19 +1,42 @@
-//! The tests of modules that no run has recorded. A filter that left them out would skip them without evidence.
+//! Tests that no run has recorded.
 
 use crate::task::Loaded;
 use crate::{Cause, Selection, maven};
 use br_index::sources::{self, SourceKind};
-use br_index::{Name, Project, is_module};
+use br_index::{Millis, Name, Project, is_module};
+use memchr::memmem::find_iter;
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-/// One selection for each such module, naming the test classes that its sources suggest.
-pub fn unrecorded_modules(project: &Project, tasks: &[Loaded], for_integration: bool) -> Vec<Selection> {
-    let task = if for_integration { "integration-test" } else { "test" };
-    let mut walk = ignore::WalkBuilder::new(&project.root);
+/// The folders with a build file, apart from those that git ignores and those among sources.
+pub fn modules_in(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let mut walk = ignore::WalkBuilder::new(root);
     walk.require_git(false)
         .filter_entry(|entry| !matches!(entry.file_name().to_str(), Some("src" | "target" | "node_modules")));
     let folders = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_dir()));
-    let modules = folders.map(ignore::DirEntry::into_path).filter(|folder| is_module(folder));
+    folders.map(ignore::DirEntry::into_path).filter(|folder| is_module(folder))
+}
+
+/// Whether an XML report below a folder shows a test that has run since then.
+pub fn tests_ran_in(folder: &Path, since: Millis) -> bool {
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.standard_filters(false).hidden(true).filter_entry(|entry| {
+        !matches!(entry.file_name().to_str(), Some("src" | "classes" | "test-classes" | "resources" | "node_modules"))
+    });
+    let is_new_report = |file: &ignore::DirEntry| {
+        let name = file.file_name().as_encoded_bytes();
+        let written = || file.metadata().ok()?.modified().ok().map(br_index::millis);
+        name.starts_with(b"TEST-") && name.ends_with(b".xml") && written() > Some(since)
+    };
+    let mut reports = walk.build().flatten().filter(is_new_report).filter_map(|file| std::fs::read(file.path()).ok());
+    reports.any(|xml| find_iter(&xml, b"<testcase").count() > find_iter(&xml, b"<skipped").count())
+}
+
+/// One selection for each module without records, naming the test classes that its sources suggest. A filter that left
+/// them out would skip them without evidence.
+pub fn unrecorded_modules(project: &Project, tasks: &[Loaded], for_integration: bool) -> Vec<Selection> {
+    let task = if for_integration { "integration-test" } else { "test" };
+    let modules = modules_in(&project.root);
     let unrecorded =
         modules.filter(|module| tasks.iter().all(|task| task.index.context.module != project.portable(module)));
     let selections = unrecorded.map(|module| {
@@ -23,7 +46,9 @@ pub fn unrecorded_modules(project: &Project, tasks: &[Loaded], for_integration: 
                 let text = std::fs::read(&file).ok()?;
                 let class = crate::edits::Edit::added(project.portable(&file), &text).main_class();
                 let has_tests = || memchr::memmem::find(&text, b"@Test").is_some();
-                maven::is_picked_up(task, crate::reason::simple(&class), has_tests).then(|| Name::from(class))
+                let is_gradles = !module.join("pom.xml").exists();
+                let is_picked_up = maven::is_picked_up(task, crate::reason::simple(&class), has_tests);
+                (is_picked_up || (is_gradles && has_tests())).then(|| Name::from(class))
             });
         let open = classes.map(|class| (class, Cause::New.because("its module has never been recorded"))).collect();
         Selection {

@@ -1,23 +1,28 @@
 //! `br-select task`: one side of the conversation with the build tool's shim. The shim describes a test task, is told
 //! how to change it, runs it, and says when it has ended.
 
+mod attend;
+mod wire;
+
 use crate::payload;
-use crate::run_folder::{Orders, TaskFolder, TaskOutcome};
-use anyhow::{Result, bail};
+use crate::run_folder::{Orders, RunFolder, TaskFolder, TaskOutcome};
+use anyhow::Result;
 use br_index::format::{self, Effort};
-use br_index::{Name, Plan, Project};
+use br_index::{Name, Plan, Project, World};
 use br_selector::audit::Audit;
 use br_selector::config::Config;
+use br_selector::diagnosis::{self, Obstacle};
 use br_selector::execution::{Changes, Description, Execution};
-use br_selector::task::Running;
+use br_selector::task::{Report, Running};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use std::collections::BTreeSet;
-use std::io::{BufRead, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// A run folder, or the hook folder of a build that has none yet
     run: PathBuf,
 }
 
@@ -32,8 +37,12 @@ struct Conversation<'c> {
 }
 
 pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
+    if !RunFolder::is_at(&arguments.run) {
+        _ = attend::attend(&arguments.run, out);
+        return Ok(ExitCode::SUCCESS);
+    }
     let (folder, orders) = TaskFolder::create(&arguments.run)?;
-    let execution = receive()?.into_execution();
+    let execution = wire::receive()?.into_execution();
     let mut conversation =
         Conversation { out, folder, execution, agent: orders.agent.clone(), plans: 0, is_over: false };
     let outcome = conversation.serve(orders).or_else(|error| {
@@ -52,30 +61,30 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Fails if the build has gone.
-fn receive() -> Result<Description> {
-    let mut words = std::io::stdin().lock().split(0).map(|word| Ok(String::from_utf8(word?)?));
-    let mut next = || words.next().unwrap_or_else(|| bail!("the build ended before its tests did"));
-    let mut pairs = vec![];
-    loop {
-        match next()? {
-            key if key.is_empty() => return Ok(pairs.into_iter().collect()),
-            key => pairs.push((key, next()?)),
-        }
-    }
-}
-
 impl Conversation<'_> {
-    fn serve(&mut self, Orders { root, mut request, audit, .. }: Orders) -> Result<TaskOutcome> {
+    fn serve(&mut self, Orders { root, mut request, audit, is_doctors, .. }: Orders) -> Result<TaskOutcome> {
         let project = Project::at(root);
-        let (config, world) = (Config::load(&project)?, self.execution.world(&project)?);
-        payload::check_fit(&self.agent, &world.context.java_home(&project))?;
+        if is_doctors {
+            return self.diagnose(&project);
+        }
+        let trial = br_replay::Trial::begin(&project)?;
+        let (config, world) = (Config::load(&project)?, self.checked_world(&project)?);
+        let started = world.context.started;
         if self.execution.names_tests() {
             request.name_tests();
         }
         let running = Running::begin(world, &config, &request)?;
+        if trial.only_watches(&running.selection)? {
+            self.answer(&[])?;
+            return Ok(TaskOutcome::default());
+        }
         let ending = self.execute(&running.plan(), running.excluded(), audit.is_none())?;
-        let report = running.finish(self.execution.saw_all_classes(&ending))?;
+        let have_run =
+            self.execution.reports_folder().is_some_and(|folder| br_selector::tests_ran_in(&folder, started));
+        let mut report = running.finish(self.execution.saw_all_classes(&ending))?;
+        if have_run && report.warnings.is_empty() && report.tests.iter().all(|test| test.outcome.is_none()) {
+            report.warnings.push(format!("tests of {} ran and none was recorded; try `br-select doctor`", report.task));
+        }
 
         let mut findings = vec![];
         if let Some((count, seed)) = audit {
@@ -84,11 +93,9 @@ impl Conversation<'_> {
                 let mut alone = |plan: &Plan, excluded: &BTreeSet<Name>| self.execute(plan, excluded, false).map(drop);
                 findings.push(audit.check(&id, &scratch, &mut alone)?);
             }
-            let mut nothing = self.execution.answer(&Changes { jvm_arguments: vec![], excluded: &audit.units() });
-            nothing.push(("mayRunNothing", String::new()));
-            self.answer(&nothing)?;
+            self.answer(&[("skip", String::new())])?;
         }
-        Ok(TaskOutcome { report, findings })
+        Ok(TaskOutcome { report, findings, diagnosis: None })
     }
 
     /// Has the shim run the tests under a plan, and waits until they have ended.
@@ -107,9 +114,24 @@ impl Conversation<'_> {
 
     fn answer(&mut self, pairs: &[(&str, String)]) -> Result<Description> {
         self.is_over = pairs.iter().all(|(key, _)| *key != "again");
-        pairs.iter().try_for_each(|(key, value)| write!(self.out, "{key}\0{value}\0"))?;
-        self.out.write_all(&[0])?;
-        self.out.flush()?;
-        receive()
+        wire::answer(self.out, pairs)
+    }
+
+    /// Tells `doctor` what recording would meet, and has the tests skipped.
+    fn diagnose(&mut self, project: &Project) -> Result<TaskOutcome> {
+        let task = self.execution.name(project);
+        let found = self.checked_world(project).map_err(|error| Obstacle::of(error, "please report this"));
+        let diagnosis = match found.and_then(|world| diagnosis::describe(&world)) {
+            Ok(text) => Ok(format!("{task}: {}, {text}", self.execution.runner())),
+            Err(Obstacle { cause, remedy }) => Err(Obstacle::new(format!("{task}: {cause}"), remedy)),
+        };
+        self.answer(&[("skip", String::new())])?;
+        Ok(TaskOutcome { report: Report { task, ..Report::default() }, diagnosis: Some(diagnosis), findings: vec![] })
+    }
+
+    fn checked_world(&self, project: &Project) -> Result<World> {
+        let world = self.execution.world(project)?;
+        payload::check_fit(&self.agent, &world.context.java_home(project))?;
+        Ok(world)
     }
 }

@@ -4,14 +4,14 @@ use super::Extent;
 use std::ops::RangeInclusive;
 
 #[derive(Clone, Copy)]
-struct Token<'t> {
-    text: &'t str,
-    line: u32,
+pub struct Token<'t> {
+    pub text: &'t str,
+    pub line: u32,
 }
 
 /// Words, literals and single symbols, without comments. Symbols that touch stay apart, so layout is kept as a
 /// token wherever it stands between two operators.
-fn tokens(text: &str) -> Vec<Token<'_>> {
+pub fn tokens(text: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut line, mut rest) = (Vec::<Token>::new(), 1, text.trim_start_matches('\u{feff}'));
     let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
     let is_operator = |c: char| "+-<>&|=".contains(c);

@@ -7,6 +7,7 @@ mod reach;
 mod uncompiled;
 
 pub use git::{Changed, changed_files, since_merge_base};
+pub use java::{Token, tokens};
 pub(crate) use reach::Reach;
 pub use uncompiled::uncompiled;
 

@@ -54,7 +54,9 @@ impl<'r> Reach<'r, '_> {
         let file = self.world.project.resolve(&edit.path);
         let owner = file.ancestors().skip(1).find(|folder| br_index::is_module(folder));
         let modules = sources::modules(&self.world.project, &self.world.context);
-        !edit.is_compiled || owner.is_some_and(|owner| modules.iter().any(|module| module.starts_with(owner)))
+        !edit.is_compiled
+            || sources::is_build_logic(&edit.path)
+            || owner.is_some_and(|owner| modules.iter().any(|module| module.starts_with(owner)))
     }
 
     fn may_change_constants(&self, edit: &Edit) -> bool {
@@ -182,14 +184,15 @@ impl<'r> Reach<'r, '_> {
         let mut open: Vec<Name> = heirs.cloned().collect();
 
         let file = self.world.project.resolve(&edit.path);
-        let is_own = file.ancestors().find(|folder| br_index::is_module(folder))
-            == Some(&self.world.project.resolve(&context.module));
+        // A Gradle project need not have a build file of its own.
+        let module = self.world.project.resolve(&context.module);
+        let is_own = file.ancestors().find(|folder| *folder == module || br_index::is_module(folder)) == Some(&module);
         let text = std::fs::read(&file).ok().filter(|_| is_own && !edit.path.contains("src/main/"));
         let is_passed_over = self.catalog.index.inventory.get(&main).is_some_and(|unit| unit.tests.is_none());
         if let Some(text) = text.filter(|_| !is_passed_over) {
             let has_tests = || memchr::memmem::find(&text, b"Test").is_some();
             open.extend(
-                crate::maven::is_picked_up(&context.task, crate::reason::simple(&main), has_tests).then_some(main),
+                crate::execution::is_picked_up(context, crate::reason::simple(&main), has_tests).then_some(main),
             );
         }
         for unit in open {
@@ -223,6 +226,7 @@ fn is_input(edit: &Edit, kind: Option<SourceKind>, input: &Input) -> bool {
         folders.into_iter().any(|inside| {
             if inside.as_os_str().is_empty() {
                 folder.ends_with("classes")
+                    || folder.rsplit('/').take(3).any(|name| name == "classes" || name == "resources")
             } else {
                 std::path::Path::new(folder).ends_with(inside)
             }

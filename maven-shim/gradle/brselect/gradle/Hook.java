@@ -21,7 +21,6 @@ public final class Hook implements Action<Object> {
     public void execute(Object task) {
         try {
             List<Action<Object>> actions = (List<Action<Object>>) Reflect.call(task, "getActions");
-            // There is no such action if a second copy of this hook has come first.
             for (int i = 0; i < actions.size(); i++) {
                 if (Reflect.call(actions.get(i), "getDisplayName").equals("Execute executeTests")) {
                     Action<Object> wrapped = wrap(task, actions.get(i));

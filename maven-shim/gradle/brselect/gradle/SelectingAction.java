@@ -4,6 +4,7 @@ import brselect.shim.Message;
 import brselect.shim.Reflect;
 import brselect.shim.Selector;
 import java.io.File;
+import java.io.IOException;
 import org.gradle.api.Action;
 
 /** Runs a task's tests as the selector says. Whatever goes wrong here, the tests still run. */
@@ -25,10 +26,20 @@ final class SelectingAction implements Action<Object> {
 
     @Override
     public void execute(Object task) {
-        Selector selector = select(task);
+        Selector selector = null;
+        boolean isSkipped = false;
+        try {
+            Selector started = ((RunService) Reflect.call(service, "get")).run().selector(System.getenv(RUN_VARIABLE), hook);
+            isSkipped = started != null && prepare(task, started).has("skip");
+            selector = started;
+        } catch (Exception | LinkageError error) {
+            Selector.warn("all tests of this task run, because the Gradle hook failed", error);
+        }
         Message ending = new Message();
         try {
-            tests.execute(task);
+            if (!isSkipped) {
+                tests.execute(task);
+            }
         } catch (RuntimeException | Error failure) {
             ending = ending(failure);
             throw failure;
@@ -39,34 +50,23 @@ final class SelectingAction implements Action<Object> {
         }
     }
 
-    private Selector select(Object task) {
-        try {
-            Selector selector = ((RunService) Reflect.call(service, "get")).run().selector(System.getenv(RUN_VARIABLE), hook);
-            if (selector == null) {
-                return null;
+    /** Returns the selector's last answer. */
+    private Message prepare(Object task, Selector selector) throws ReflectiveOperationException, IOException {
+        TestTask described = new TestTask(task, RUN_VARIABLE);
+        Message answer = selector.ask(described.describe(build));
+        described.apply(answer);
+        // An audit has the tests run several times.
+        while (answer.has("again")) {
+            Message ending = new Message();
+            try {
+                tests.execute(task);
+            } catch (RuntimeException failure) {
+                ending = ending(failure);
             }
-            TestTask described = new TestTask(task, RUN_VARIABLE);
-            Message answer = selector.ask(described.describe(build));
-            // An audit has the tests run several times before Gradle runs them.
-            while (answer.has("again")) {
-                described.apply(answer);
-                answer = selector.ask(executeQuietly(task));
-            }
+            answer = selector.ask(ending);
             described.apply(answer);
-            return selector;
-        } catch (Exception | LinkageError error) {
-            Selector.warn("all tests of this task run, because the Gradle hook failed", error);
-            return null;
         }
-    }
-
-    private Message executeQuietly(Object task) {
-        try {
-            tests.execute(task);
-            return new Message();
-        } catch (RuntimeException failure) {
-            return ending(failure);
-        }
+        return answer;
     }
 
     private static Message ending(Throwable failure) {

@@ -6,6 +6,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Properties;
 
 /** A configured Surefire or Failsafe mojo: describes it to the selector, and applies the answer. */
 final class TestMojo {
@@ -68,6 +69,11 @@ final class TestMojo {
         }
         if (answer.has("mayRunNothing")) {
             Reflect.callWith(mojo, "setFailIfNoTests", false);
+            // The build cache extension would keep a narrowed run as a full pass.
+            ((Properties) Reflect.call(event, "getSession", "getSystemProperties")).put("maven.build.cache.skipSave", "true");
+        }
+        if (answer.has("skip")) {
+            Reflect.callWith(mojo, "setSkipTests", true);
         }
     }
 
