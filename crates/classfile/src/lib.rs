@@ -22,6 +22,7 @@ mod reader;
 mod resolve;
 mod rewriter;
 mod splice;
+mod values;
 mod ways;
 
 pub use dataflow::{DataFlow, Source};
@@ -34,6 +35,7 @@ pub use probes::{MethodProbes, ProbeLayout, probe_places};
 pub use resolve::string_constant;
 pub use rewriter::Rewriter;
 pub use splice::{Insertion, Place};
+pub use values::{Applied, Value, Values};
 pub use ways::Ways;
 
 /// A content hash. Stored in indexes, so its algorithm is part of the format.

@@ -1,6 +1,6 @@
 //! What reflection can see of a class or member besides its name, type and flags.
 
-use crate::file::{self, Attribute, ClassFile, MemberInfo};
+use crate::file::{self, Attribute};
 use crate::model::Name;
 use crate::pool::Pool;
 use crate::reader::Reader;
@@ -51,27 +51,6 @@ impl Metadata {
             details: walk.digester.finish(),
             mentions: walk.mentions,
         })
-    }
-}
-
-impl<'a> ClassFile<'a> {
-    /// The annotations of the class or of a member, with those that reflection cannot see.
-    pub fn annotation_names(&self, member: Option<&MemberInfo<'a>>) -> Result<Vec<Name>> {
-        let mut walk = Walk { pool: &self.pool, digester: Digester::default(), mentions: vec![] };
-        let mut names = vec![];
-        for kind in [&b"RuntimeVisibleAnnotations"[..], b"RuntimeInvisibleAnnotations"] {
-            let Some(table) = file::find(member.map_or(&self.attributes, |of| &of.attributes), kind) else { continue };
-            names.extend(Reader::new(table.data).list(|reader| {
-                let name = descriptor::class(&self.pool.text(reader.clone().u16()?)?).unwrap_or_default().into();
-                walk.annotation(reader, 0).map(|()| name)
-            })?);
-        }
-        Ok(names)
-    }
-
-    /// The table in which a compiler says where inlined lines came from.
-    pub fn source_map(&self) -> Option<&'a [u8]> {
-        Some(file::find(&self.attributes, b"SourceDebugExtension")?.data)
     }
 }
 

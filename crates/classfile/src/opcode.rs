@@ -37,6 +37,7 @@ pub const DUP2_X2: u8 = 94;
 pub const SWAP: u8 = 95;
 pub const IINC: u8 = 132;
 pub const IFEQ: u8 = 153;
+pub const IFNE: u8 = 154;
 pub const IFLT: u8 = 155;
 pub const IFLE: u8 = 158;
 pub const IF_ACMPEQ: u8 = 165;

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 /// Ways are numbered through the method. A condition has two, the one that falls through first. A switch has one for
 /// each place that it leads to: its default first, and the others by their lowest key.
+#[derive(PartialEq)]
 pub struct Ways {
     /// The number of each instruction's first way, followed by the count of all.
     first: Vec<usize>,
