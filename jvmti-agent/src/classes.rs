@@ -1,7 +1,7 @@
 //! The classes that have probes, and which `java.lang.Class` object is which.
 
 use crate::ffi::{Env, Jvmti, Object};
-use br_classfile::{ClassFile, Digest, access, digest};
+use br_classfile::{ClassFile, Digest, access, descriptor, digest};
 use br_index::journal::LibraryClass;
 use br_index::{JdkType, Name};
 use parking_lot::Mutex;
@@ -92,8 +92,11 @@ pub fn describe_library(class: &ClassFile, id: u32, library: u32, blind: bool) -
             || field.access & access::VOLATILE != 0
             || KEEPERS.iter().any(|keeper| field.descriptor.contains(keeper))
     });
-    let mentions =
-        class.pool.classes().filter_map(|name| foreign(&name)).filter(|name| !needs.contains(name)).collect();
+    // The JDK makes an annotation's values.
+    let members = class.methods.iter().filter(|_| class.access & access::ANNOTATION != 0);
+    let values = members.filter_map(|member| foreign(descriptor::class(descriptor::result(&member.descriptor))?));
+    let mentions = class.pool.classes().filter_map(|name| foreign(&name)).chain(values);
+    let mentions = mentions.filter(|name| !needs.contains(name)).collect();
     LibraryClass {
         id,
         name: Name::from(&*class.name),

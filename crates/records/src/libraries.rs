@@ -30,18 +30,27 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) {
         }
     }
     for noted in &timeline.notes {
-        let Some(Key::Note(Observation::Read(..) | Observation::Met(_), caller)) = graph.key(noted.item) else {
-            continue;
-        };
-        // That a class exists is the library's to remember. Its code counts only for those who go on to use it.
-        let is_look_up =
-            matches!(graph.key(noted.item), Some(Key::Note(Observation::Read(Input::ClassLookup(_), _), _)));
+        let Some(Key::Note(observation, caller)) = graph.key(noted.item).cloned() else { continue };
         let classes = caller.libraries.iter().filter_map(|id| program.libraries.get(id));
         // What Spring reads for a context it keeps in that context, whose scope has it already.
         let keepers = classes.filter(|class| !(noted.in_context && class.name.starts_with("org/springframework/")));
-        for library in keepers.map(|class| class.library).collect::<Vec<_>>() {
-            let state = graph.item(Key::LibraryState(library));
-            let kept = if is_look_up { graph.item(Key::FactOf(noted.item)) } else { noted.item };
+        let kept = match &observation {
+            // A peer makes a test run always, so it is left only to the users of the classes that could keep its answer.
+            Observation::Met(_) => {
+                keepers.filter(|class| class.stateful).for_each(|class| graph.link(class.id, noted.item, noted.time));
+                continue;
+            }
+            // That a class exists is the library's to remember. Its state counts only for those who go on to use it.
+            Observation::Read(Input::ClassLookup(name), _) => {
+                let fact = graph.item(Key::FactOf(noted.item));
+                program.library(name).inspect(|found| graph.link_key(fact, Key::FactOf(found.id), ALWAYS));
+                fact
+            }
+            Observation::Read(..) => noted.item,
+            _ => continue,
+        };
+        for class in keepers {
+            let state = graph.item(Key::LibraryState(class.library));
             graph.link(state, kept, noted.time);
         }
     }

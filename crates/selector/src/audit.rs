@@ -4,7 +4,10 @@
 use crate::catalog::Catalog;
 use crate::reason::{self, simple};
 use anyhow::Result;
-use br_index::{Context, Fact, Name, Outcome, Plan, Project, Record, Store, TaskIndex, World, journal};
+use br_classfile::Class;
+use br_index::{
+    Context, Facet, Fact, FileView, Input, Name, Outcome, Plan, Project, Record, Store, TaskIndex, World, journal,
+};
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -12,6 +15,9 @@ use std::path::Path;
 
 /// Timing and chance vary a test's path, so a hole counts only if this many runs in a row show it.
 const CONFIRMATIONS: usize = 3;
+/// JUnit needs these classes only because the audit drops the other tests.
+const FILTERS: [&str; 2] =
+    ["org/junit/runner/manipulation/", "org/junit/vintage/engine/descriptor/RunnerTestDescriptor$Exclude"];
 
 #[derive(Serialize, Deserialize)]
 pub struct Finding {
@@ -22,18 +28,15 @@ pub struct Finding {
 
 pub struct Audit {
     index: TaskIndex,
-    project: Project,
+    world: World,
     /// The ids and facts that earlier tests have shown to be no matter of chance.
     confirmed: (RoaringBitmap, RoaringBitmap),
 }
 
 impl Audit {
     pub fn of(project: &Project, task: &str) -> Result<Self> {
-        Ok(Self {
-            index: Store::of_task(project, task)?.load()?,
-            project: project.clone(),
-            confirmed: Default::default(),
-        })
+        let index = Store::of_task(project, task)?.load()?;
+        Ok(Self { world: World::new(project.clone(), index.context.clone()), index, confirmed: Default::default() })
     }
 
     /// The ids of up to `count` passing tests, the same ones for the same seed.
@@ -50,11 +53,6 @@ impl Audit {
         self.index.tests.get(id)?.records.first()
     }
 
-    /// All the top-level test classes.
-    pub fn units(&self) -> BTreeSet<Name> {
-        self.index.context.outlines.keys().cloned().collect()
-    }
-
     /// `run` executes a plan with some classes excluded. Its journals go to `scratch`.
     pub fn check(
         &mut self,
@@ -64,12 +62,13 @@ impl Audit {
     ) -> Result<Finding> {
         let name = self.index.tests[id].name.clone();
         let normal = self.index.tests[id].records[0].clone();
-        let mut others = self.units();
-        others.remove(&name.unit);
-        let skip = self.index.tests.iter().filter(|(other, test)| *other != id && test.name.unit == name.unit);
+        // Any TestNG class can set up the whole suite.
+        let is_seen = |unit: &Name| *unit == name.unit || id.starts_with("[engine:org.testng]");
+        let others = self.index.context.outlines.keys().filter(|unit| !is_seen(unit)).cloned().collect();
+        let skip = self.index.tests.iter().filter(|(other, test)| *other != id && is_seen(&test.name.unit));
         let context = Context { started: br_index::now(), ..self.index.context.clone() };
-        let (root, journals) = (self.project.root.clone(), Some(scratch.into()));
-        let variables = World::new(self.project.clone(), context.clone()).variables;
+        let (root, journals) = (self.world.project.root.clone(), Some(scratch.into()));
+        let variables = self.world.variables.clone();
         let skip = skip.map(|(other, _)| other.clone()).collect();
         let plan = Plan { journals, skip, ..Plan::new(root, context, variables) };
 
@@ -86,7 +85,10 @@ impl Audit {
             };
             let (ids, facts) = (
                 (&alone.executed | &alone.inherited) - &normal.executed - &normal.inherited,
-                &alone.facts - &normal.facts,
+                (&alone.facts - &normal.facts)
+                    .into_iter()
+                    .filter(|&fact| !self.is_implied(fact, &normal))
+                    .collect::<RoaringBitmap>(),
             );
             let (ids, facts) = missing
                 .insert(missing.clone().map_or((ids.clone(), facts.clone()), |seen| (seen.0 & ids, seen.1 & facts)));
@@ -98,6 +100,28 @@ impl Audit {
         self.confirmed.0 |= &ids;
         self.confirmed.1 |= &facts;
         Ok(Finding { test: name.to_string(), holes: Some(self.describe(ids, facts)) })
+    }
+
+    /// Whether a fact tells nothing that a record does not have in another form.
+    fn is_implied(&self, fact: u32, record: &Record) -> bool {
+        let has = |fact: Fact| self.index.facts.get_index_of(&fact).is_some_and(|at| record.facts.contains(at as u32));
+        let mut recorded = record.facts.iter().map(|at| &self.index.facts[at as usize]);
+        match &self.index.facts[fact as usize] {
+            Fact::Reflected(class, Facet::Named(name)) => {
+                let has_field = Class::parse_outline(&self.index.class_of(*class).bytes)
+                    .is_ok_and(|class| class.field(name).is_some());
+                has(Fact::Reflected(*class, if has_field { Facet::Fields } else { Facet::Methods }))
+            }
+            Fact::Input(Input::Class(name), _) => FILTERS.iter().any(|filter| name.starts_with(filter)),
+            // The build has changed a folder on the way since, so the test runs again anyway.
+            Fact::Input(Input::File(path, _), _) => recorded.any(|other| match other {
+                Fact::Input(input @ Input::File(folder, FileView::Listing), digest) => {
+                    Path::new(path).starts_with(folder) && self.world.measure(input) != *digest
+                }
+                _ => false,
+            }),
+            _ => false,
+        }
     }
 
     fn describe(&self, ids: RoaringBitmap, facts: RoaringBitmap) -> Vec<String> {

@@ -35,6 +35,10 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) {
         first_use.entry(class.library).and_modify(|first| *first = time.min(*first)).or_insert(time);
     }
     let ids: RoaringBitmap = program.libraries.keys().copied().collect();
+    let is_annotation =
+        |class: &&LibraryClass| class.supertypes.iter().any(|name| &**name == "java/lang/annotation/Annotation");
+    let annotations = program.libraries.values().filter(is_annotation).filter(|class| !is_host(class));
+    let annotations: RoaringBitmap = annotations.map(|class| class.id).collect();
     let is_context = |window: &&Window| matches!(window.scope, Some(Scope::SpringContext(_)));
     let contexts: Vec<&Window> = timeline.windows.iter().filter(is_context).collect();
     let uses = |window: &Window| {
@@ -47,8 +51,11 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) {
                 new.entry(class.library).or_default().push(class.id);
             }
         }
-        let uses = new.into_iter().filter_map(|(library, seeds)| {
+        // No code names an annotation that it meets by reflection.
+        let annotations = &ran & &annotations;
+        let uses = new.into_iter().filter_map(|(library, mut seeds)| {
             let since = seeds.iter().filter_map(|&id| first_hit(id)).min()?;
+            seeds.extend(&annotations);
             let first = (since == first_use[&library]).then(|| window.all.clone());
             // What a context asks of a library that is set up already stays in that context.
             (first.is_some() || !is_context(&window)).then(|| Use {
