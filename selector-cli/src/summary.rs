@@ -1,5 +1,9 @@
 //! The few lines that end a run.
 
+mod markdown;
+
+pub use markdown::markdown;
+
 use crate::text::{self, count, duration};
 use br_selector::task::{Ending, RunResult, TestResult};
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,7 +13,8 @@ const TOP_REASONS: usize = 5;
 pub fn print(result: &RunResult) {
     warnings(result).into_iter().for_each(text::warn);
     let Some(headline) = headline(result) else { return };
-    eprintln!("br-select: {headline}");
+    let shard = result.shard.map(|shard| format!("shard {shard} ")).unwrap_or_default();
+    eprintln!("br-select: {shard}{headline}");
     for line in top_reasons(reasons(result)) {
         eprintln!("{line}");
     }
@@ -18,17 +23,17 @@ pub fn print(result: &RunResult) {
     }
 }
 
-pub fn warnings(result: &RunResult) -> BTreeSet<&String> {
+fn warnings(result: &RunResult) -> BTreeSet<&String> {
     result.tasks.iter().flat_map(|report| &report.warnings).collect()
 }
 
 /// Why each selected test ran.
-pub fn reasons(result: &RunResult) -> impl Iterator<Item = &str> {
+fn reasons(result: &RunResult) -> impl Iterator<Item = &str> {
     result.tests().filter(|test| test.run && test.outcome.is_some()).map(|test| &*test.reason)
 }
 
 /// `None` if the build came to no test.
-pub fn headline(result: &RunResult) -> Option<String> {
+fn headline(result: &RunResult) -> Option<String> {
     let tally = |is_counted: fn(&&TestResult) -> bool| result.tests().filter(is_counted).count() as u64;
     let (ran, skipped) = (tally(|test| test.outcome.is_some()), tally(|test| !test.run));
     let failures = match tally(|test| test.outcome == Some(Ending::Failed)) {
@@ -44,10 +49,7 @@ pub fn headline(result: &RunResult) -> Option<String> {
     };
     (ran + skipped > 0).then(|| match result.shadow {
         true => {
-            let missed = match tally(|test| test.is_missed()) {
-                0 => "no failure".into(),
-                missed => count(missed, "failure"),
-            };
+            let missed = self::failures(tally(|test| test.is_missed()));
             let ran = count(ran, "test");
             format!("ran all {ran}{failures}; selection would have skipped {skipped}{saving}, and missed {missed}")
         }
@@ -55,14 +57,23 @@ pub fn headline(result: &RunResult) -> Option<String> {
     })
 }
 
+pub fn failures(number: u64) -> String {
+    if number == 0 { "no failure".into() } else { count(number, "failure") }
+}
+
 pub fn top_reasons<'r>(reasons: impl Iterator<Item = &'r str>) -> Vec<String> {
+    let line = |(reason, tests): (String, u64)| format!("{tests:>7}  {}", text::plain(&reason));
+    ranked(reasons, TOP_REASONS).into_iter().map(line).collect()
+}
+
+/// The commonest reasons with their numbers of tests, and then the others as one.
+fn ranked<'r>(reasons: impl Iterator<Item = &'r str>, shown: usize) -> Vec<(String, u64)> {
     let mut totals: BTreeMap<&str, u64> = BTreeMap::new();
     reasons.for_each(|reason| *totals.entry(reason).or_default() += 1);
     let mut totals = Vec::from_iter(totals);
     totals.sort_by_key(|(_, tests)| std::cmp::Reverse(*tests));
-    let rest = totals.split_off(totals.len().min(TOP_REASONS));
+    let rest = totals.split_off(totals.len().min(shown));
     let others = (!rest.is_empty())
         .then(|| (count(rest.len() as u64, "other reason"), rest.iter().map(|(_, tests)| tests).sum()));
-    let lines = totals.into_iter().map(|(reason, tests)| (text::plain(reason), tests)).chain(others);
-    lines.map(|(reason, tests): (String, u64)| format!("{tests:>7}  {reason}")).collect()
+    totals.into_iter().map(|(reason, tests)| (reason.into(), tests)).chain(others).collect()
 }

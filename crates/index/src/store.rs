@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub(crate) const FOLDER: &str = ".br-select";
+const TASKS: &str = "tasks";
 const INDEX: &str = "index";
 const JOURNAL: &str = "journal";
 
@@ -45,9 +46,12 @@ impl Store {
     }
 
     pub fn of_task(project: &Project, task: &str) -> Result<Self> {
-        let readable: String = task.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(80).collect();
-        let name = format!("tasks/{readable}-{:08x}", br_classfile::digest(task.as_bytes()) as u32);
-        Ok(Self { folder: Self::create(project, &name)? })
+        Ok(Self { folder: Self::create(project, &format!("{TASKS}/{}", folder_name(task)))? })
+    }
+
+    /// A task's store among those in a folder. Creates nothing.
+    pub fn within(folder: &Path, task: &str) -> Self {
+        Self { folder: folder.join(folder_name(task)) }
     }
 
     /// A store outside the project, for journals that are not to be kept.
@@ -57,7 +61,13 @@ impl Store {
 
     /// Every task that has been recorded. Creates nothing.
     pub fn all(project: &Project) -> Vec<Self> {
-        sorted_entries(&Self::root(project).join("tasks")).into_iter().map(|folder| Self { folder }).collect()
+        Self::all_in(&Self::root(project))
+    }
+
+    /// Every task in a checkout's `.br-select`, or in a copy of that folder.
+    pub fn all_in(folder: &Path) -> Vec<Self> {
+        let root = Some(folder.join(FOLDER)).filter(|root| root.is_dir()).unwrap_or_else(|| folder.into());
+        sorted_entries(&root.join(TASKS)).into_iter().map(|folder| Self { folder }).collect()
     }
 
     /// Waits until no other build is updating this task. The lock lasts as long as the file is open.
@@ -70,21 +80,34 @@ impl Store {
         self.folder.join(INDEX)
     }
 
+    pub fn history_path(&self) -> PathBuf {
+        self.folder.join("history")
+    }
+
+    /// Reads the contents of an index file.
+    pub fn decode(bytes: &[u8]) -> std::result::Result<TaskIndex, FormatError> {
+        format::decode(bytes).map(|(index, _)| index)
+    }
+
     /// Empty if there is none yet.
     pub fn load(&self) -> Result<TaskIndex> {
         let path = self.index_path();
         match fs::read(&path) {
-            Ok(bytes) => format::decode(&bytes).map(|read| read.0).map_err(|cause| StoreError::Format { path, cause }),
+            Ok(bytes) => Self::decode(&bytes).map_err(|cause| StoreError::Format { path, cause }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(TaskIndex::default()),
             Err(cause) => Err(StoreError::Io { path, cause }),
         }
     }
 
-    /// Replaces the index all at once, or not at all.
     pub fn save(&self, index: &TaskIndex) -> Result<()> {
-        let (draft, path) = (self.folder.join("index.new"), self.index_path());
-        let write = |mut file: File| file.write_all(&format::encode(index, Effort::Compact)).and(file.sync_data());
-        File::create(&draft).and_then(write).and_then(|()| fs::rename(&draft, &path)).map_err(at(&path))
+        Self::replace(&self.index_path(), &format::encode(index, Effort::Compact))
+    }
+
+    /// Replaces a file all at once, or not at all. The caller holds a lock that covers it.
+    pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+        let draft = path.with_added_extension("new");
+        let write = |mut file: File| file.write_all(bytes).and(file.sync_data());
+        File::create(&draft).and_then(write).and_then(|()| fs::rename(&draft, path)).map_err(at(path))
     }
 
     /// Moves an unreadable file out of the way, and returns where it is kept.
@@ -113,6 +136,11 @@ impl Store {
         let busy = journals.len() < count;
         (journals, busy)
     }
+}
+
+fn folder_name(task: &str) -> String {
+    let readable: String = task.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(80).collect();
+    format!("{readable}-{:08x}", br_classfile::digest(task.as_bytes()) as u32)
 }
 
 fn sorted_entries(folder: &Path) -> Vec<PathBuf> {

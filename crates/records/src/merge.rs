@@ -1,13 +1,18 @@
-//! Adds a new record to a test's history.
+//! Adds a new record to a test's history, and joins whole indexes.
 
-use br_index::{Fact, Outcome, Record, TaskIndex, TestName};
-use rustc_hash::{FxHashMap, FxHashSet};
+mod history;
+mod renumber;
+#[cfg(test)]
+mod tests;
+mod union;
 
-/// Enough to switch between a few branches without running anything again.
-const MAX_RECORDS: usize = 3;
-const PROBATION: u8 = 5;
+pub use union::{add_jdk_types, union};
 
-pub struct Fresh {
+use br_index::{Outcome, Record, TaskIndex, TestName};
+use history::PROBATION;
+use rustc_hash::FxHashSet;
+
+pub(crate) struct Fresh {
     pub id: String,
     pub name: TestName,
     pub record: Record,
@@ -17,7 +22,7 @@ pub struct Fresh {
 }
 
 /// `ran` are all the tests that ran in the same JVM.
-pub fn add(
+pub(crate) fn add(
     index: &mut TaskIndex,
     Fresh { id, name, mut record, tagged_always, is_flaky }: Fresh,
     ran: &FxHashSet<String>,
@@ -28,48 +33,33 @@ pub fn add(
     record.watched.extend(feeders.filter(|id| !ran.contains(*id)).cloned());
     record.watched.sort();
     record.watched.dedup();
-    let (superseded, others): (Vec<_>, Vec<_>) =
-        test.records.drain(..).partition(|old| same_content(index, old, &record));
-    let outcomes = || superseded.iter().chain([&record]).map(|record| record.outcome);
-    let failed_before = superseded.iter().find(|old| old.outcome == Outcome::Failed);
-    if is_flaky
-        || (outcomes().any(|outcome| outcome == Outcome::Failed)
-            && outcomes().any(|outcome| outcome == Outcome::Passed))
-    {
-        test.probation = PROBATION;
-    }
-    match record.outcome {
-        Outcome::Failed if test.probation > 0 => test.probation = PROBATION,
-        Outcome::Passed | Outcome::Skipped => test.probation = test.probation.saturating_sub(1),
-        _ => {}
-    }
     // A test that fails for want of another that was skipped cannot tell which, but its earlier records can.
     if record.outcome == Outcome::Failed {
-        let earlier = failed_before.into_iter().chain(&superseded).chain(others.first()).flat_map(|old| &old.producers);
+        let (same, others): (Vec<_>, Vec<_>) =
+            test.records.iter().partition(|old| history::same_content(index, old, &record));
+        let earlier = same.iter().chain(others.first()).flat_map(|old| &old.producers);
         let missing: std::collections::BTreeSet<_> =
             earlier.filter(|id| !record.producers.contains(id)).cloned().collect();
         record.producers.extend(missing);
     }
-    test.records =
-        [record].into_iter().chain(others.into_iter().filter(Record::is_evidence)).take(MAX_RECORDS).collect();
+    // On the branch that has the tag, its records must not start to count.
+    if test.tagged_always && !tagged_always {
+        test.records.clear();
+    }
+    test.probation = history::after(if is_flaky { PROBATION } else { test.probation }, record.outcome);
+    test.records.insert(0, record);
+    history::account_for_probation(index, &mut test);
+    test.probation = test.probation.max(history::probation(index, &test.records));
+    test.records = history::trimmed(index, test.records);
     (test.name, test.tagged_always, test.owed) = (name, tagged_always, false);
     index.tests.insert(id, test);
 }
 
-/// Whether two records agree on every class and input that both name.
-fn same_content(index: &TaskIndex, old: &Record, new: &Record) -> bool {
-    let (old_ids, new_ids) = (&old.executed | &old.inherited, &new.executed | &new.inherited);
-    let classes = |ids: roaring::RoaringBitmap| {
-        ids.into_iter().map(|id| (id, index.class_of(id))).filter(|(id, class)| class.id == *id)
-    };
-    let only_old: FxHashMap<_, _> = classes(&old_ids - &new_ids).map(|(id, class)| (&class.name, id)).collect();
-    let inputs = |facts: roaring::RoaringBitmap| {
-        facts.into_iter().filter_map(|fact| match &index.facts[fact as usize] {
-            Fact::Input(input, digest) => Some((input, digest)),
-            _ => None,
-        })
-    };
-    let old_inputs: FxHashMap<_, _> = inputs(&old.facts - &new.facts).collect();
-    !classes(&new_ids - &old_ids).any(|(_, class)| only_old.contains_key(&class.name))
-        && !inputs(&new.facts - &old.facts).any(|(input, _)| old_inputs.contains_key(input))
+/// Cuts the history of each test down to the records that are worth keeping.
+pub fn trim(index: &mut TaskIndex) {
+    let mut tests = std::mem::take(&mut index.tests);
+    for test in tests.values_mut() {
+        test.records = history::trimmed(index, std::mem::take(&mut test.records));
+    }
+    index.tests = tests;
 }

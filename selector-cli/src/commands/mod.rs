@@ -40,7 +40,9 @@ impl Workspace {
             match Loaded::read(&store, &workspace.project, &workspace.config) {
                 Ok(loaded) => {
                     loaded.warnings.iter().for_each(text::warn);
-                    workspace.tasks.extend((!loaded.index.context.task.is_empty()).then_some(loaded));
+                    workspace.tasks.extend(
+                        (!loaded.index.context.task.is_empty()).then(|| loaded.for_checkout(&workspace.project)),
+                    );
                 }
                 Err(error) => {
                     text::warn(format_args!("all tests must run: {error}"));

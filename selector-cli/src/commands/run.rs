@@ -2,9 +2,11 @@
 
 mod options;
 mod session;
+mod store;
 
-pub use options::{Options, Window};
+pub use options::{Options, Sharing, Window};
 pub use session::Session;
+pub use store::{describe_pull, describe_push};
 
 use crate::build_tool::BuildCommand;
 use crate::process;

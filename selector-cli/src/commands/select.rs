@@ -1,10 +1,14 @@
 //! `br-select select`.
 
+use super::run::Sharing;
 use super::{Window, Workspace};
 use crate::text::{count, plain};
 use anyhow::{Result, ensure};
+use br_index::Project;
+use br_selector::task::{Loaded, Shard, Split};
 use br_selector::{Selection, filters};
 use serde_json::{Value, json};
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -19,6 +23,11 @@ pub struct Arguments {
     /// Only this task, as `status` names it
     #[arg(long)]
     task: Option<String>,
+    /// Only the tests that `run --shard K/N` would run, as text or JSON
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    sharing: Sharing,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -36,6 +45,8 @@ enum Format {
     Excludes,
     /// --tests arguments for Gradle
     Gradle,
+    /// The folders of the modules that have tests to run, as a value for Maven's -pl
+    Modules,
 }
 
 pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
@@ -56,6 +67,18 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
         (None, _) => true,
     });
     let mut selections: Vec<Selection> = tasks.iter().map(|task| task.select(&project, &config, &request)).collect();
+    if let Some(shard) = arguments.shard {
+        ensure!(matches!(arguments.format, Format::Text | Format::Json), "only `run` can filter a build by --shard");
+        let (sharing, folder) = (arguments.sharing.resolve(&project)?, tempfile::tempdir()?);
+        if sharing.store.is_some() {
+            let as_of = sharing.as_of.map(br_index::millis);
+            sharing.remote()?.write_baseline(&sharing.checkout(&project), as_of, folder.path())?;
+        }
+        let split = Split { shard, baseline: Some(folder.path().into()), takes_all: request.everything.is_some() };
+        for (task, selection) in tasks.iter().zip(&mut selections) {
+            split.narrow(selection, task.world(&project))?;
+        }
+    }
     let is_usable = !is_damaged && !selections.is_empty();
     if arguments.task.is_none() && is_usable {
         selections.extend(br_selector::unrecorded_modules(&project, &tasks, arguments.format == Format::Failsafe));
@@ -68,12 +91,28 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
             writeln!(out, "{}", filters::maven(selections, arguments.format == Format::Failsafe))?
         }
         Format::Excludes => filters::excludes(selections).iter().try_for_each(|line| writeln!(out, "{line}"))?,
+        Format::Modules => writeln!(out, "{}", Vec::from_iter(modules(&project, &tasks, selections)).join(","))?,
         Format::Gradle => {
             let patterns = filters::gradle(selections);
             writeln!(out, "{}", shlex::try_join(patterns.iter().flat_map(|pattern| ["--tests", pattern]))?)?;
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn has_work(selection: &Selection) -> bool {
+    !selection.open.is_empty() || selection.existing().any(|(_, verdict)| verdict.runs())
+}
+
+/// `selections` start with one for each of the `tasks`.
+fn modules(project: &Project, tasks: &[Loaded], selections: Option<&[Selection]>) -> BTreeSet<String> {
+    let is_due = |at: usize| selections.is_none_or(|selections| has_work(&selections[at]));
+    let due = tasks.iter().enumerate().filter(|(at, _)| is_due(*at)).map(|(_, task)| task.index.context.module.clone());
+    let known = if selections.is_some() { tasks } else { &[] };
+    let unrecorded =
+        [false, true].map(|for_integration| br_selector::unrecorded_modules(project, known, for_integration));
+    due.chain(unrecorded.iter().flatten().filter_map(|selection| Some(selection.task.rsplit_once(':')?.0.into())))
+        .collect()
 }
 
 fn text(selections: Option<&[Selection]>, out: &mut dyn Write) -> Result<()> {
@@ -129,11 +168,9 @@ fn json(selections: Option<&[Selection]>) -> Value {
             .map(|(class, reason)| json!({"class": class.replace('/', "."), "reason": reason.text}));
         json!({"task": selection.task, "tests": Value::from_iter(tests), "unknownTestsIn": Value::from_iter(open)})
     };
-    let is_empty =
-        |selection: &Selection| selection.open.is_empty() && !selection.existing().any(|(_, verdict)| verdict.runs());
     let extent = match selections {
         None => "all",
-        Some(selections) if selections.iter().all(is_empty) => "none",
+        Some(selections) if !selections.iter().any(has_work) => "none",
         Some(_) => "some",
     };
     json!({"version": JSON_VERSION, "run": extent, "tasks": Value::from_iter(selections.unwrap_or_default().iter().map(task))})

@@ -1,7 +1,8 @@
 //! What came of a run. These types are the JSON that `run --json` writes, so fields may only be added.
 
+use super::Shard;
 use crate::{Cause, Reason, Selection};
-use br_index::{Outcome, TaskIndex, TestName};
+use br_index::{Name, Outcome, TaskIndex, TestName};
 use br_records::Sighting;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,6 +14,7 @@ pub struct RunResult {
     /// The build's. `None` if br-select did not start the build.
     pub exit_status: Option<u8>,
     pub shadow: bool,
+    pub shard: Option<Shard>,
     pub tasks: Vec<Report>,
 }
 
@@ -24,6 +26,8 @@ pub struct Report {
     /// Those that ran, and those that were skipped.
     pub tests: Vec<TestResult>,
     pub warnings: Vec<String>,
+    /// Equal in shards that agree on which of them runs what. `None` if the tests were not divided.
+    pub split: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -53,6 +57,17 @@ pub enum Ending {
     Unfinished,
 }
 
+impl From<Outcome> for Ending {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Passed => Self::Passed,
+            Outcome::Skipped => Self::Disabled,
+            Outcome::Failed => Self::Failed,
+            Outcome::Unfinished => Self::Unfinished,
+        }
+    }
+}
+
 impl RunResult {
     pub const VERSION: u32 = 1;
 
@@ -71,12 +86,7 @@ impl TestResult {
             run: reason.cause != Cause::Unchanged,
             cause: reason.cause,
             reason: reason.text,
-            outcome: outcome.map(|outcome| match outcome {
-                Outcome::Passed => Ending::Passed,
-                Outcome::Skipped => Ending::Disabled,
-                Outcome::Failed => Ending::Failed,
-                Outcome::Unfinished => Ending::Unfinished,
-            }),
+            outcome: outcome.map(Ending::from),
             executions,
             seconds: micros as f64 / 1e6,
         }
@@ -96,16 +106,18 @@ impl Report {
     /// `shadowed` are the verdicts that a shadow run overrode, and `index` holds the records of the `sightings`.
     pub(super) fn of(
         selection: &Selection,
-        shadowed: &BTreeMap<String, Reason>,
+        excluded: &BTreeSet<Name>,
+        shadowed: Option<&BTreeMap<String, Reason>>,
         sightings: &[Sighting],
         index: &TaskIndex,
     ) -> Self {
         let mut tests = BTreeMap::new();
         for (id, outcome, executions) in sightings.iter().flat_map(|jvm| &jvm.ran) {
             let Some(test) = index.tests.get(id) else { continue };
-            let reason = match shadowed.get(id).or(selection.verdicts.get(id).map(|verdict| &verdict.reason)) {
+            let shadowed = shadowed.and_then(|reasons| reasons.get(id));
+            let reason = match shadowed.or(selection.verdicts.get(id).map(|verdict| &verdict.reason)) {
                 None => Cause::New.because("it has no record"),
-                Some(reason) if reason.cause != Cause::Unchanged || shadowed.contains_key(id) => reason.clone(),
+                Some(reason) if reason.cause != Cause::Unchanged || shadowed.is_some() => reason.clone(),
                 Some(_) => Cause::Needed.because("its runner cannot leave out single tests"),
             };
             let micros = test.records.first().map_or(0, |record| record.micros);
@@ -113,7 +125,7 @@ impl Report {
         }
         let dropped: BTreeSet<&String> = sightings.iter().flat_map(|jvm| &jvm.dropped).collect();
         for (id, verdict) in &selection.verdicts {
-            if dropped.contains(id) || (verdict.exists && selection.settled.contains(&verdict.name.unit)) {
+            if dropped.contains(id) || (verdict.exists && excluded.contains(&verdict.name.unit)) {
                 let reason = verdict.reason.clone();
                 tests.entry(id).or_insert_with(|| {
                     TestResult::new(id, &verdict.name, reason, None, verdict.executions, verdict.micros)

@@ -1,11 +1,13 @@
 //! What happens once before and once after a build, whether `run` started it or the user did.
 
-use super::Options;
+use super::{Options, store};
 use crate::{summary, text};
 use anyhow::{Context, Result};
 use br_index::Project;
 use br_selector::Cause;
 use br_selector::task::{Report, Request, RunResult};
+use std::fs::File;
+use std::io::Write;
 use std::path::Path;
 
 pub struct Session {
@@ -19,34 +21,47 @@ impl Session {
         Ok(Self { options: given.resolve(&project)?, project })
     }
 
-    /// Says what each task of the build is to do.
+    /// Pulls from the store, and says what each task of the build is to do.
     pub fn begin(&self) -> Request {
+        let started = br_index::now();
         // A build that is killed must not leave an earlier build's result behind.
-        _ = self.options.json.as_ref().map(std::fs::remove_file);
-        let mut request = self.options.window.compare(&self.project).unwrap_or_else(|error| {
-            text::warn(format_args!("all tests run: {error:#}"));
-            Request { everything: Some(Cause::Requested.because("--base could not be compared")), ..Request::default() }
+        _ = self.options.json.as_ref().filter(|path| path.is_file() && !path.is_symlink()).map(std::fs::remove_file);
+        let mut request = self.options.window.compare(&self.project).unwrap_or_else(|error| Request {
+            everything: Some(Cause::Requested.because("--base could not be compared")),
+            warnings: vec![format!("all tests run: {error:#}")],
+            ..Request::default()
         });
-        request.shadow = self.options.shadow == Some(true);
+        (request.started, request.shadow) = (started, self.options.shadow == Some(true));
+        store::before(&self.project, &self.options, &mut request);
         request
     }
 
-    /// Prints the summary and writes the results.
-    pub fn conclude(&self, tasks: Vec<Report>, exit_status: Option<u8>) {
+    /// Pushes if told to, prints the summary and writes the results.
+    pub fn conclude(&self, mut tasks: Vec<Report>, exit_status: Option<u8>) {
+        store::after(&self.project, &self.options, &mut tasks);
         report(&self.options, tasks, exit_status);
     }
 }
 
 pub(super) fn report(options: &Options, tasks: Vec<Report>, exit_status: Option<u8>) {
-    let result = RunResult { version: RunResult::VERSION, exit_status, shadow: options.shadow == Some(true), tasks };
+    let (shadow, shard) = (options.shadow == Some(true), options.shard);
+    let result = RunResult { version: RunResult::VERSION, exit_status, shadow, shard, tasks };
     summary::print(&result);
-    if let Some(Err(error)) = options.json.as_ref().map(|path| write_json(path, &result)) {
-        text::warn(format_args!("{error:#}"));
-    }
+    let json = options.json.as_ref().map(|path| write(path, false, &(serde_json::to_string_pretty(&result)? + "\n")));
+    let page = options.summary.as_ref().map(|path| write(path, true, &summary::markdown(&result)));
+    [json, page].into_iter().flatten().filter_map(Result::err).for_each(|error| text::warn(format_args!("{error:#}")));
 }
 
-fn write_json(path: &Path, result: &RunResult) -> Result<()> {
-    let json = serde_json::to_string_pretty(result)? + "\n";
-    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, json));
-    written.with_context(|| format!("cannot write {}", path.display()))
+fn write(path: &Path, appends: bool, text: &str) -> Result<()> {
+    let write = || {
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        File::options()
+            .create(true)
+            .write(true)
+            .append(appends)
+            .truncate(!appends)
+            .open(path)?
+            .write_all(text.as_bytes())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
 }
