@@ -41,12 +41,16 @@ pub struct Plan {
     pub journals: Option<PathBuf>,
     /// The ids of the tests to drop. A test that is not listed runs.
     pub skip: Vec<String>,
+    /// Classes and `Class#method`s in the order to run them. Those that are not listed come first.
+    pub ranking: Option<Vec<String>>,
+    /// Asks for a random order.
+    pub seed: Option<u64>,
 }
 
 impl Plan {
     /// Runs every test, in the build's own order.
     pub fn new(root: PathBuf, context: Context, variables: BTreeMap<String, Digest>) -> Self {
-        Self { root, context, variables, journals: None, skip: vec![] }
+        Self { root, context, variables, journals: None, skip: vec![], ranking: None, seed: None }
     }
 }
 

@@ -17,6 +17,7 @@ pub use running::Running;
 pub use shard::{Shard, Split};
 
 use crate::edits::Edit;
+use crate::order::Order;
 use crate::{Cause, Reason};
 use br_index::Millis;
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,7 @@ pub struct Request {
     pub edits: Vec<Edit>,
     /// Run every test, and report the verdicts as they would have been.
     pub shadow: bool,
+    pub order: Order,
     pub split: Option<Split>,
     /// Where the build tool writes this task's JUnit XML.
     pub reports: Option<Reports>,

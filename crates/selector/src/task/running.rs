@@ -19,6 +19,8 @@ pub struct Running<'r> {
     is_up_to_date: bool,
     /// In a shadow run, the reasons to skip that it sets aside, by test id.
     shadowed: Option<BTreeMap<String, Reason>>,
+    ranking: Option<Vec<String>>,
+    seed: Option<u64>,
     elsewhere: Elsewhere,
     excluded: BTreeSet<Name>,
     reports: Option<ReportFolder>,
@@ -41,6 +43,7 @@ impl<'r> Running<'r> {
         let mut selection = decide(&loaded.index, &world, &policy);
         loaded.history.name_jdks(&mut selection, &loaded.index, &world);
         note_debts(&store, &loaded.index, &selection)?;
+        let ranking = request.order.ranking(&loaded.index, &world, &selection);
 
         if request.shadow || request.everything.is_some() {
             selection.settled.clear();
@@ -58,6 +61,8 @@ impl<'r> Running<'r> {
             excluded: &selection.settled | &elsewhere.classes,
             reports: request.reports.as_ref().map(|reports| ReportFolder::open(reports, request.started)),
             build_started: request.started,
+            seed: request.order.seed(),
+            ranking,
             store,
             world,
             config,
@@ -77,6 +82,8 @@ impl<'r> Running<'r> {
         let World { project, context, variables, .. } = &self.world;
         Plan {
             skip: [self.selection.skip_list(), self.elsewhere.tests.clone()].concat(),
+            ranking: self.ranking.clone(),
+            seed: self.seed,
             ..Plan::new(project.root.clone(), context.clone(), variables.clone())
         }
     }

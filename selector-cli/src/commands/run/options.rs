@@ -5,6 +5,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use br_index::Project;
 use br_selector::Cause;
 use br_selector::config::{self, Config};
+use br_selector::order::Order;
 use br_selector::task::{Request, Shard};
 use br_sharing::{Checkout, Remote};
 use clap::builder::{BoolishValueParser, NonEmptyStringValueParser, TypedValueParser};
@@ -55,6 +56,9 @@ pub struct Options {
     /// Run every test, and report the failures that selection would have skipped and the time it would have saved
     #[arg(long, flag = ())]
     pub shadow: Option<bool>,
+    /// normal, failfast, random or random:SEED
+    #[arg(long)]
+    pub order: Option<Order>,
     /// Run the K-th of N parts of the selected tests
     #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
@@ -141,6 +145,7 @@ impl Options {
         Self {
             window: Window { base: self.window.base.or(lower.window.base), all: self.window.all.or(lower.window.all) },
             shadow: self.shadow.or(lower.shadow),
+            order: self.order.or(lower.order),
             shard: self.shard.or(lower.shard),
             sharing: Sharing {
                 store: self.sharing.store.or(lower.sharing.store),

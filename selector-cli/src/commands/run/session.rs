@@ -32,6 +32,10 @@ impl Session {
             ..Request::default()
         });
         (request.started, request.shadow) = (started, self.options.shadow == Some(true));
+        request.order = self.options.order.unwrap_or_default();
+        if request.order.seed().is_some() {
+            eprintln!("br-select: order {}", request.order);
+        }
         store::before(&self.project, &self.options, &mut request);
         request
     }
