@@ -16,6 +16,14 @@ fn named_tests_always_run_and_settle_no_others() {
 }
 
 #[test]
+fn a_test_that_has_passed_with_a_new_member_is_not_selected_by_it_again() {
+    let project = shop::recorded();
+    project.replace(shop::STOCK, "50 - sold; }", "50 - sold - lost; } static int lost;");
+    project.run(&["test"]).succeeds().runs(&["left"]);
+    project.run(&["test"]).succeeds().runs(&[]);
+}
+
+#[test]
 fn a_tag_filter_settles_no_other_tests() {
     let project = Project::new(HALTING);
     project.run(&["test", "-DexcludedGroups=slow"]).succeeds().runs(&["first", "second", "third", "quick"]);

@@ -12,7 +12,9 @@ pub fn triggers(catalog: &Catalog, old: Recorded, new: &Class) -> Vec<Trigger> {
     let mut relinked = |member: Member, what: &str, wanted: &dyn Fn(&Op) -> bool| {
         let text =
             format!("{} {what}, and this test ran code that names it", reason::member(&member.owner, &member.name));
-        triggers.push(Trigger::new(catalog.references(&member, wanted), Cause::Structure.because(text)));
+        // The same blocks can be in records that were made with the class as it is now.
+        let naming = Trigger::new(catalog.references(&member, wanted), Cause::Structure.because(text));
+        triggers.push(Trigger { along_with: Some(old.version.id), ..naming });
     };
     for (these, those, what) in
         [(old.class, new, "was removed or redeclared"), (new, old.class, "was added or redeclared")]
