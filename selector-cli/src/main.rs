@@ -9,7 +9,7 @@ mod summary;
 mod text;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{audit, coverage, doctor, explain, index, init, manual, replay, run, select, status, task, who};
+use commands::{audit, coverage, doctor, explain, index, init, manual, replay, report, run, select, status, task, who};
 use std::process::ExitCode;
 
 /// Runs only the Java and Kotlin tests that a change affects.
@@ -38,6 +38,8 @@ enum Command {
     Coverage(coverage::Arguments),
     /// Measure selection on a repository's history, or on seeded faults
     Replay(replay::Arguments),
+    /// Sum up the results of a build's shards as Markdown, and check that none is missing
+    Report(report::Arguments),
     /// Merge, share, prune or print the index
     Index(index::Arguments),
     /// Make plain `mvn test` or `gradle test` select tests
@@ -67,6 +69,7 @@ fn main() -> ExitCode {
         Command::Audit(arguments) => audit::run(arguments, out),
         Command::Coverage(arguments) => coverage::run(arguments, out),
         Command::Replay(arguments) => replay::run(arguments, out),
+        Command::Report(arguments) => report::run(arguments, out),
         Command::Index(arguments) => index::run(arguments, out),
         Command::Init(arguments) => init::run(arguments, out),
         Command::Doctor(arguments) => doctor::run(arguments, out),

@@ -8,6 +8,7 @@ pub mod index;
 pub mod init;
 pub mod manual;
 pub mod replay;
+pub mod report;
 pub mod run;
 pub mod select;
 pub mod status;
