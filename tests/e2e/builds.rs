@@ -4,3 +4,8 @@ mod doctor;
 mod gradle;
 mod init;
 mod surefire;
+
+#[test]
+fn a_slice_of_the_matrix_passes() {
+    br_tests::matrix::ROWS[..2].iter().for_each(br_tests::matrix::Row::check);
+}

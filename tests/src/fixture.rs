@@ -26,15 +26,18 @@ pub(crate) struct Fixture {
     pub variables: BTreeMap<String, String>,
 }
 
+/// `name` is a path below `tests/`, without its extension.
+pub(crate) fn read(name: &str) -> String {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name).with_extension("txt");
+    std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+}
+
 impl Fixture {
-    /// `name` is a path below `tests/`, without its extension.
-    pub fn load(name: &str, state: State, build: Build) -> Self {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name).with_extension("txt");
-        let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    pub fn parse(text: &str, state: State, build: Build) -> Self {
         let (mut fixture, mut package, mut slots) = (Self::default(), String::new(), BTreeMap::<_, String>::new());
         let (mut libraries, mut script) = (vec![], String::new());
         let mut test_imports: Option<String> = None;
-        for (heading, body) in sections(&in_state(&text, state)) {
+        for (heading, body) in sections(&in_state(text, state)) {
             let (heading, exists) = match heading.rsplit_once(", ") {
                 Some((rest, "added")) => (rest, state == State::After),
                 Some((rest, "deleted")) => (rest, state == State::Before),
@@ -58,7 +61,7 @@ impl Fixture {
                     let imports = if set == "test" { test_imports.as_deref().unwrap_or(TEST_IMPORTS) } else { "" };
                     fixture.add_java(module, set, &package, imports, &body)
                 }
-                _ => panic!("{name}: cannot read the heading `{heading}`"),
+                _ => panic!("cannot read the heading `{heading}`"),
             }
         }
         if test_imports.is_none() {
@@ -67,6 +70,7 @@ impl Fixture {
         if build.is_gradle() {
             fixture.add_gradle_files(&libraries, &script);
         } else {
+            fixture.files.retain(|path, _| !path.contains(".gradle"));
             slots
                 .entry("dependencies".into())
                 .or_default()

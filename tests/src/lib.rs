@@ -4,6 +4,7 @@ mod binary;
 mod build;
 mod files;
 mod fixture;
+pub mod matrix;
 mod outcome;
 mod project;
 pub mod reports;

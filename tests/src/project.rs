@@ -1,7 +1,7 @@
 //! A project in a temporary folder, which is kept if its test fails.
 
 use crate::binary::{binary, profile_folder};
-use crate::fixture::{Fixture, State};
+use crate::fixture::{self, Fixture, State};
 use crate::{Build, Outcome, build, files, files_under, reports};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -15,6 +15,7 @@ pub struct Project {
     /// Set for every command.
     pub variables: BTreeMap<String, String>,
     pub build: Build,
+    /// Its text.
     fixture: String,
     scratch: TempDir,
 }
@@ -38,9 +39,13 @@ impl Project {
 
     /// With no repository.
     pub fn in_folder(build: Build, fixture: &str, folder: &str) -> Self {
+        Self::from_text(build, fixture::read(fixture), folder)
+    }
+
+    pub(crate) fn from_text(build: Build, fixture: String, folder: &str) -> Self {
         let mut project = Self::empty(folder);
-        (project.build, project.fixture) = (build, fixture.into());
-        project.lay_out(Fixture::load(fixture, State::Before, build));
+        project.lay_out(Fixture::parse(&fixture, State::Before, build));
+        (project.build, project.fixture) = (build, fixture);
         project
     }
 
@@ -59,7 +64,7 @@ impl Project {
     /// Makes the fixture's edit, and leaves it uncommitted.
     pub fn apply_edit(&mut self) {
         let [before, after] =
-            [State::Before, State::After].map(|state| Fixture::load(&self.fixture, state, self.build));
+            [State::Before, State::After].map(|state| Fixture::parse(&self.fixture, state, self.build));
         before.files.keys().filter(|path| !after.files.contains_key(*path)).for_each(|path| self.delete(path));
         self.variables.retain(|key, _| !before.variables.contains_key(key));
         self.lay_out(after);
