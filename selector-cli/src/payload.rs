@@ -45,7 +45,8 @@ pub fn put(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> Result<()> {
         let folder = path.parent().context("it is in no folder")?;
         std::fs::create_dir_all(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        // Not private as a temporary file is, because a build in a container may read it as another user.
+        let mut draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
         draft.write_all(bytes)?;
         draft.persist(path)?;
         Ok(())

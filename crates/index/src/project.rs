@@ -5,7 +5,6 @@ use br_classfile::Digester;
 use std::path::{Component, Path, PathBuf};
 
 const GRADLE_SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
-const GRADLE_SCRIPTS: [&str; 2] = ["build.gradle", "build.gradle.kts"];
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -26,7 +25,7 @@ impl Project {
                 let nearest = folder.ancestors().find(|above| is_module(above)).unwrap_or(folder);
                 // Gradle looks for its settings in every folder above, and those between need no build file.
                 let settings = nearest.ancestors().find(|above| has_any(above, &GRADLE_SETTINGS));
-                let start = settings.filter(|_| has_any(nearest, &GRADLE_SCRIPTS)).unwrap_or(nearest);
+                let start = settings.filter(|_| has_gradle_script(nearest)).unwrap_or(nearest);
                 start.ancestors().take_while(|up| is_module(up)).collect()
             }
         };
@@ -71,7 +70,13 @@ impl Project {
 
 /// Whether a folder holds a build file.
 pub fn is_module(folder: &Path) -> bool {
-    [&["pom.xml"][..], &GRADLE_SETTINGS, &GRADLE_SCRIPTS].iter().any(|names| has_any(folder, names))
+    has_any(folder, &["pom.xml"]) || has_any(folder, &GRADLE_SETTINGS) || has_gradle_script(folder)
+}
+
+/// Many builds name each script after its project.
+fn has_gradle_script(folder: &Path) -> bool {
+    let own = folder.file_name().unwrap_or_default().to_string_lossy();
+    has_any(folder, &["build.gradle", "build.gradle.kts", &format!("{own}.gradle"), &format!("{own}.gradle.kts")])
 }
 
 fn has_any(folder: &Path, names: &[&str]) -> bool {

@@ -48,18 +48,22 @@ pub trait Execution {
 
     /// The file that JaCoCo's agent writes, if the build attaches it.
     fn jacoco_file(&self) -> Option<PathBuf> {
+        self.jacoco_option("output", "file").filter(|output| output == "file")?;
+        Some(self.working_folder().join(self.jacoco_option("destfile", "jacoco.exec")?))
+    }
+
+    /// `None` if the build does not attach JaCoCo's agent.
+    fn jacoco_option(&self, name: &str, default: &str) -> Option<String> {
         let arguments = self.jvm_arguments();
-        let mut agents = arguments.iter().filter_map(|argument| argument.strip_prefix("-javaagent:"));
-        let agent = agents.find(|agent| agent.split('=').next().is_some_and(|jar| jar.contains("jacoco")))?;
-        let options = agent.split_once('=').map_or("", |(_, options)| options);
+        let agents = arguments.iter().filter_map(|argument| argument.strip_prefix("-javaagent:"));
+        let (_, options) =
+            agents.map(|agent| agent.split_once('=').unwrap_or((agent, ""))).find(|(jar, _)| jar.contains("jacoco"))?;
+        let options = format!(",{options}");
+        let value = options.split_once(&format!(",{name}=")).map_or(default, |(_, rest)| rest);
         // A comma ends a value only if another option follows it.
-        let parts = format!(",{options}").split_once(",destfile=").map(|(_, rest)| {
-            let is_option =
-                |part: &str| part.split_once('=').is_some_and(|(key, _)| key.chars().all(char::is_alphabetic));
-            let parts = rest.split(',').enumerate().take_while(|(at, part)| *at == 0 || !is_option(part));
-            parts.map(|(_, part)| part).collect::<Vec<_>>().join(",")
-        });
-        Some(self.working_folder().join(parts.as_deref().unwrap_or("jacoco.exec")))
+        let is_option = |text: &str| text.split_once('=').is_some_and(|(key, _)| key.chars().all(char::is_alphabetic));
+        let end = value.match_indices(',').map(|(at, _)| at).find(|at| is_option(&value[at + 1..]));
+        Some(value[..end.unwrap_or(value.len())].into())
     }
 }
 
@@ -175,6 +179,7 @@ mod tests {
     fn jacocos_file_is_read_from_its_options() {
         let agent = "-javaagent:/m/org.jacoco.agent.jar";
         assert_eq!(jacoco_file("-javaagent:/m/mockito.jar=destfile=jacoco.exec"), None);
+        assert_eq!(jacoco_file(&format!("{agent}=output=tcpserver")), None);
         assert_eq!(jacoco_file(agent), Some("/nowhere/jacoco.exec".into()));
         assert_eq!(
             jacoco_file(&format!("-ea {agent}=append=true,destfile=b/t.exec")),

@@ -75,6 +75,8 @@ impl Execution for TestTask {
         digests.add_properties(&world);
         for (key, values) in self.0.iter() {
             let target = match key {
+                // Gradle's own book-keeping differs under the configuration cache.
+                _ if key.starts_with("option._") || key == "option.outputDirectory" => continue,
                 _ if FILTERS.contains(&key) => &mut digests.filters,
                 _ if RUNNER.contains(&key) || key.starts_with("option.") => &mut digests.runner,
                 _ => continue,

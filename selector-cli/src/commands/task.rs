@@ -8,7 +8,7 @@ use crate::payload;
 use crate::run_folder::{Orders, RunFolder, TaskFolder, TaskOutcome};
 use anyhow::Result;
 use br_index::format::{self, Effort};
-use br_index::{Name, Plan, Project, World};
+use br_index::{Millis, Name, Plan, Project, World};
 use br_selector::audit::Audit;
 use br_selector::config::Config;
 use br_selector::diagnosis::{self, Obstacle};
@@ -78,13 +78,7 @@ impl Conversation<'_> {
             self.answer(&[])?;
             return Ok(TaskOutcome::default());
         }
-        let ending = self.execute(&running.plan(), running.excluded(), audit.is_none())?;
-        let have_run =
-            self.execution.reports_folder().is_some_and(|folder| br_selector::tests_ran_in(&folder, started));
-        let mut report = running.finish(self.execution.saw_all_classes(&ending))?;
-        if have_run && report.warnings.is_empty() && report.tests.iter().all(|test| test.outcome.is_none()) {
-            report.warnings.push(format!("tests of {} ran and none was recorded; try `br-select doctor`", report.task));
-        }
+        let report = self.record(&project, running, started, audit.is_none())?;
 
         let mut findings = vec![];
         if let Some((count, seed)) = audit {
@@ -96,6 +90,28 @@ impl Conversation<'_> {
             self.answer(&[("skip", String::new())])?;
         }
         Ok(TaskOutcome { report, findings, diagnosis: None })
+    }
+
+    /// Has the selected tests run, and accounts for them and for the others.
+    fn record(&mut self, project: &Project, running: Running, started: Millis, is_last: bool) -> Result<Report> {
+        let coverage = self.execution.jacoco_file();
+        // Its agent would replace the last build's file, but there may be no JVM this time.
+        if self.execution.jacoco_option("append", "true").as_deref() == Some("false") {
+            _ = coverage.as_ref().map(std::fs::remove_file);
+        }
+        let ending = self.execute(&running.plan(), running.excluded(), is_last)?;
+        let have_run =
+            self.execution.reports_folder().is_some_and(|folder| br_selector::tests_ran_in(&folder, started));
+        let mut report = running.finish(self.execution.saw_all_classes(&ending))?;
+        if have_run && report.warnings.is_empty() && report.tests.iter().all(|test| test.outcome.is_none()) {
+            report.warnings.push(format!("tests of {} ran and none was recorded; try `br-select doctor`", report.task));
+        }
+        if let Some(file) = coverage.filter(|_| report.tests.iter().any(|test| test.outcome.is_none())) {
+            let added = br_coverage::jacoco::append_skipped(project, &report.task, &file);
+            let failed = |error| Some(format!("JaCoCo sees only the tests that ran: {error:#}"));
+            report.warnings.extend(added.unwrap_or_else(failed));
+        }
+        Ok(report)
     }
 
     /// Has the shim run the tests under a plan, and waits until they have ended.

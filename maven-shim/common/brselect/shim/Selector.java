@@ -58,6 +58,13 @@ public final class Selector {
         }
     }
 
+    /** Ends a conversation that has gone wrong, if there is one, so that a daemon does not keep its process. */
+    public static void abandon(Selector selector) {
+        if (selector != null) {
+            selector.process.destroy();
+        }
+    }
+
     public static void warn(String effect, Throwable cause) {
         System.err.println("br-select: warning: " + effect + ": " + (cause.getCause() == null ? cause : cause.getCause()));
     }

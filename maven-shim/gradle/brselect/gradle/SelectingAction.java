@@ -29,11 +29,12 @@ final class SelectingAction implements Action<Object> {
         Selector selector = null;
         boolean isSkipped = false;
         try {
-            Selector started = ((RunService) Reflect.call(service, "get")).run().selector(System.getenv(RUN_VARIABLE), hook);
-            isSkipped = started != null && prepare(task, started).has("skip");
-            selector = started;
+            selector = ((RunService) Reflect.call(service, "get")).run().selector(System.getenv(RUN_VARIABLE), hook);
+            isSkipped = selector != null && prepare(task, selector).has("skip");
         } catch (Exception | LinkageError error) {
             Selector.warn("all tests of this task run, because the Gradle hook failed", error);
+            Selector.abandon(selector);
+            selector = null;
         }
         Message ending = new Message();
         try {

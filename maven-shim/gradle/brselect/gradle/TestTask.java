@@ -47,7 +47,7 @@ final class TestTask implements Spec<Object>, TestListener {
         description.add("forkEvery", Reflect.call(task, "getForkEvery"));
         description.add("failFast", Reflect.call(task, "getFailFast"));
         description.add("ignoreFailures", Reflect.call(task, "getIgnoreFailures"));
-        description.add("dryRun", Reflect.call(task, "getDryRun", "getOrNull"));
+        description.add("dryRun", dryRun());
         description.add("writesReports", Reflect.call(task, "getReports", "getJunitXml", "getRequired", "get"));
         description.add("reports", Reflect.call(task, "getReports", "getJunitXml", "getOutputLocation", "getOrNull"));
         Object options = Reflect.call(task, "getOptions");
@@ -60,6 +60,14 @@ final class TestTask implements Spec<Object>, TestListener {
             }
         }
         return description;
+    }
+
+    private Object dryRun() throws ReflectiveOperationException {
+        try {
+            return Reflect.call(task, "getDryRun", "getOrNull");
+        } catch (NoSuchMethodException olderThan83) {
+            return false;
+        }
     }
 
     void apply(Message answer) throws ReflectiveOperationException {

@@ -22,10 +22,12 @@ public final class TestListener implements MojoExecutionListener {
 
     @Override
     public void beforeMojoExecution(MojoExecutionEvent event) {
+        Selector selector = null;
         try {
             Object mojo = Reflect.call(event, "getMojo");
+            TestMojo.prepareIfVerifying(mojo);
             TestMojo tests = TestMojo.is(mojo) ? new TestMojo(mojo, event) : null;
-            Selector selector = tests == null || tests.isSkipped() ? null : selector(Reflect.call(event, "getSession"));
+            selector = tests == null || tests.isSkipped() ? null : selector(Reflect.call(event, "getSession"));
             if (selector == null) {
                 return;
             }
@@ -36,10 +38,11 @@ public final class TestListener implements MojoExecutionListener {
                 tests.executeQuietly();
                 answer = selector.ask(new Message());
             }
-            PENDING.set(selector);
             tests.apply(answer);
+            PENDING.set(selector);
         } catch (Exception | LinkageError error) {
             Selector.warn("all tests of this module run, because the Maven extension failed", error);
+            Selector.abandon(selector);
         }
     }
 

@@ -6,10 +6,11 @@ import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Properties;
 
 /** A configured Surefire or Failsafe mojo: describes it to the selector, and applies the answer. */
 final class TestMojo {
+    private static final String MAY_RUN_NOTHING = "br-select.mayRunNothing";
+
     private final Object mojo;
     private final Object event;
 
@@ -21,6 +22,14 @@ final class TestMojo {
     static boolean is(Object mojo) {
         Class<?> parent = mojo.getClass().getSuperclass();
         return parent.getName().equals("org.apache.maven.plugin.surefire.AbstractSurefireMojo");
+    }
+
+    /** Failsafe judges its tests in a later goal, which has its own failIfNoTests. */
+    static void prepareIfVerifying(Object mojo) throws ReflectiveOperationException {
+        if (mojo.getClass().getName().equals("org.apache.maven.plugin.failsafe.VerifyMojo")
+                && ((Map<?, ?>) Reflect.call(mojo, "getPluginContext")).containsKey(MAY_RUN_NOTHING)) {
+            Reflect.callWith(mojo, "setFailIfNoTests", false);
+        }
     }
 
     boolean isSkipped() throws ReflectiveOperationException {
@@ -69,12 +78,18 @@ final class TestMojo {
         }
         if (answer.has("mayRunNothing")) {
             Reflect.callWith(mojo, "setFailIfNoTests", false);
+            switchOn(Reflect.call(mojo, "getPluginContext"), MAY_RUN_NOTHING);
             // The build cache extension would keep a narrowed run as a full pass.
-            ((Properties) Reflect.call(event, "getSession", "getSystemProperties")).put("maven.build.cache.skipSave", "true");
+            switchOn(Reflect.call(event, "getSession", "getSystemProperties"), "maven.build.cache.skipSave");
         }
         if (answer.has("skip")) {
             Reflect.callWith(mojo, "setSkipTests", true);
         }
+    }
+
+    @SuppressWarnings("unchecked")
+    private static void switchOn(Object settings, String key) {
+        ((Map<Object, Object>) settings).put(key, "true");
     }
 
     void executeQuietly() throws ReflectiveOperationException {
