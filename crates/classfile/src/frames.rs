@@ -5,11 +5,21 @@ use crate::splice::Moved;
 use crate::{Error, Result};
 
 const ONE_STACK_ITEM: u8 = 64;
-const ONE_STACK_ITEM_EXTENDED: u8 = 247;
-const SAME_EXTENDED: u8 = 251;
-const FULL: u8 = 255;
-const OBJECT: u8 = 7;
+pub(crate) const ONE_STACK_ITEM_EXTENDED: u8 = 247;
+pub(crate) const SAME_EXTENDED: u8 = 251;
+pub(crate) const FULL: u8 = 255;
+pub(crate) const OBJECT: u8 = 7;
 const UNINITIALIZED: u8 = 8;
+
+/// A frame's kind, in its long form, and its delta.
+pub(crate) fn header(reader: &mut Reader) -> Result<(u8, u16)> {
+    Ok(match reader.u8()? {
+        short @ 0..ONE_STACK_ITEM => (SAME_EXTENDED, short.into()),
+        short @ ONE_STACK_ITEM..128 => (ONE_STACK_ITEM_EXTENDED, (short - ONE_STACK_ITEM).into()),
+        kind @ ONE_STACK_ITEM_EXTENDED.. => (kind, reader.u16()?),
+        kind => return Err(Error::Unknown("frame type", kind)),
+    })
+}
 
 pub(crate) fn relocate(table: &[u8], moved: &Moved) -> Result<Vec<u8>> {
     let mut reader = Reader::new(table);
@@ -18,12 +28,7 @@ pub(crate) fn relocate(table: &[u8], moved: &Moved) -> Result<Vec<u8>> {
     // A frame's delta counts from one past the frame before it.
     let (mut old_base, mut new_base, mut count, mut types) = (0, 0, 0u16, vec![]);
     for _ in 0..reader.u16()? {
-        let (mut kind, delta) = match reader.u8()? {
-            short @ 0..ONE_STACK_ITEM => (SAME_EXTENDED, short.into()),
-            short @ ONE_STACK_ITEM..128 => (ONE_STACK_ITEM_EXTENDED, (short - ONE_STACK_ITEM).into()),
-            kind @ ONE_STACK_ITEM_EXTENDED.. => (kind, reader.u16()?),
-            kind => return Err(Error::Unknown("frame type", kind)),
-        };
+        let (mut kind, delta) = header(&mut reader)?;
         types.clear();
         match kind {
             ONE_STACK_ITEM_EXTENDED => copy_types(1, &mut reader, moved, &mut types)?,

@@ -10,6 +10,7 @@ mod dataflow;
 pub mod descriptor;
 mod details;
 mod detours;
+mod enclose;
 mod file;
 mod frames;
 mod layout;
@@ -27,6 +28,7 @@ mod ways;
 
 pub use dataflow::{DataFlow, Source};
 pub use details::{Detail, Details, Site, Trace};
+pub use enclose::Enclosure;
 pub use file::{ClassFile, Code, MemberInfo};
 pub use metadata::{Annotation, Metadata};
 pub use model::{Body, Class, Field, Handler, Instruction, Member, Method, Name, Op, access};

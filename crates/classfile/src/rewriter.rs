@@ -3,7 +3,7 @@
 use crate::file::{ClassFile, Code, find};
 use crate::pool::tag;
 use crate::splice::{Insertion, splice};
-use crate::{Error, Result};
+use crate::{Enclosure, Error, Result};
 use std::collections::BTreeMap;
 
 pub struct Rewriter<'c> {
@@ -31,9 +31,13 @@ impl<'c> Rewriter<'c> {
         self.constant(tag::INTEGER, &[&value.to_be_bytes()])
     }
 
+    pub(crate) fn class(&mut self, name: &str) -> Result<u16> {
+        let name = self.utf8(name)?;
+        self.constant(tag::CLASS, &[&name.to_be_bytes()])
+    }
+
     fn reference(&mut self, tag: u8, owner: &str, name: &str, descriptor: &str) -> Result<u16> {
-        let [owner, name, descriptor] = [self.utf8(owner)?, self.utf8(name)?, self.utf8(descriptor)?];
-        let class = self.constant(tag::CLASS, &[&owner.to_be_bytes()])?;
+        let [class, name, descriptor] = [self.class(owner)?, self.utf8(name)?, self.utf8(descriptor)?];
         let name_and_type = self.constant(tag::NAME_AND_TYPE, &[&name.to_be_bytes(), &descriptor.to_be_bytes()])?;
         self.constant(tag, &[&class.to_be_bytes(), &name_and_type.to_be_bytes()])
     }
@@ -60,6 +64,20 @@ impl<'c> Rewriter<'c> {
     pub fn splice(&mut self, method: usize, code: &Code, mut insertions: Vec<Insertion>) -> Result<()> {
         insertions.sort_by_key(|insertion| insertion.place);
         self.bodies.insert(method, splice(code, &insertions)?);
+        Ok(())
+    }
+
+    /// Like [`Rewriter::splice`], inside an enclosure.
+    pub fn enclose(
+        &mut self,
+        method: usize,
+        code: &Code,
+        around: &Enclosure,
+        insertions: Vec<Insertion>,
+    ) -> Result<()> {
+        let class = self.class;
+        let body = around.apply(self, (class, &class.methods[method]), code, insertions)?;
+        self.bodies.insert(method, body);
         Ok(())
     }
 

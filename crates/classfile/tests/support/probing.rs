@@ -1,7 +1,9 @@
 //! Puts a class through all that br-select does to one.
 
-use br_classfile::opcode::{BASTORE, GETSTATIC, ICONST_1, SIPUSH};
-use br_classfile::{Class, ClassFile, DataFlow, Detail, Error, Insertion, ProbeLayout, Result, Rewriter, probe_places};
+use br_classfile::opcode::{ACONST_NULL, BASTORE, GETSTATIC, ICONST_1, POP, SIPUSH};
+use br_classfile::{
+    Class, ClassFile, DataFlow, Detail, Enclosure, Error, Insertion, ProbeLayout, Result, Rewriter, probe_places,
+};
 
 pub struct Probed {
     pub bytes: Vec<u8>,
@@ -29,7 +31,13 @@ pub fn analyse_and_probe(bytes: &[u8], probe: fn(&mut Rewriter, u16) -> Result<V
         let insertion =
             |&(id, place): &(u32, _)| Ok(Insertion { place, code: probe(&mut rewriter, id as u16)?.into() });
         let insertions: Result<_> = sites.iter().map(insertion).collect();
-        match insertions.and_then(|insertions| rewriter.splice(number, &code, insertions)) {
+        // Every third method is rewritten as in a traced service.
+        let enclosure = Enclosure { class: "java/lang/Object", enter: &[ACONST_NULL], leave: &[POP] };
+        let rewrite = |insertions| match (bytes.len() + number) % 3 {
+            0 => rewriter.enclose(number, &code, &enclosure, insertions),
+            _ => rewriter.splice(number, &code, insertions),
+        };
+        match insertions.and_then(rewrite) {
             Ok(()) => probes += sites.len(),
             Err(overflow @ Error::Overflow(_)) => overflows.push(overflow),
             Err(error) => return Err(error),
