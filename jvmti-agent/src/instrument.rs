@@ -65,12 +65,8 @@ impl Instrumenter<'_> {
             }
             Probing::Library { id } => (Some(id), Some(id), number, None),
             Probing::Project { id, on_disk, layout } => {
-                let same = |other: &br_classfile::MemberInfo| {
-                    other.name == method.name && other.descriptor == method.descriptor && other.has_code()
-                };
                 // A method that another agent added is not the project's code.
-                let guess = Some(number).filter(|&number| on_disk.methods.get(number).is_some_and(same));
-                let Some(original) = guess.or_else(|| on_disk.methods.iter().position(same)) else { return Ok(()) };
+                let Some(original) = on_disk.counterpart(method, number) else { return Ok(()) };
                 let sites = probe_places(layout, (on_disk, original), (self.class, number))?;
                 (Some(id), Some(id + 1 + layout.methods[original].start), original, sites)
             }

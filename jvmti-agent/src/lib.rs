@@ -11,6 +11,7 @@ mod options;
 mod origin;
 mod probes;
 mod recorder;
+mod service;
 mod session;
 mod stack;
 mod test_events;

@@ -14,14 +14,23 @@ pub enum Capture {
 pub struct Options {
     pub plan: Option<PathBuf>,
     pub capture: Capture,
+    /// Present if the JVM is a service to trace, and runs no tests.
+    pub service: Option<ServiceOptions>,
+}
+
+#[derive(PartialEq, Eq, Debug, Default)]
+pub struct ServiceOptions {
+    pub service: String,
+    pub instance: Option<String>,
+    pub build: Option<String>,
+    pub packages: Vec<String>,
+    pub library: Option<PathBuf>,
+    pub server: Option<String>,
 }
 
 impl Options {
     pub fn parse(text: &str) -> Result<Self, String> {
-        if has_debugger() {
-            return Err("a debugger can change what they do".into());
-        }
-        let mut options = Self::default();
+        let (mut options, mut service) = (Self::default(), ServiceOptions::default());
         for pair in text.split(',').filter(|pair| !pair.is_empty()) {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
             let value = percent_encoding::percent_decode_str(value).decode_utf8_lossy();
@@ -29,10 +38,24 @@ impl Options {
                 ("plan", path) if !path.is_empty() => options.plan = Some(path.into()),
                 ("capture", "probes") => options.capture = Capture::Probes,
                 ("capture", "events") => options.capture = Capture::Events,
-                _ => return Err(format!("unknown agent option `{pair}`; try capture=probes or capture=events")),
+                (_, "") => return Err(format!("the agent option `{pair}` has no value")),
+                ("service", name) => service.service = name.into(),
+                ("instance", name) => service.instance = Some(name.into()),
+                ("build", name) => service.build = Some(name.into()),
+                ("packages", names) => service.packages.extend(names.split(':').map(String::from)),
+                ("library", path) => service.library = Some(path.into()),
+                ("server", url) if url.starts_with("http://") => service.server = Some(url.into()),
+                ("server", _) => return Err("the agent option `server` takes a URL that starts with http://".into()),
+                _ => return Err(format!("unknown agent option `{pair}`; try capture=events or service=NAME")),
             }
         }
-        Ok(options)
+        if service.service.is_empty() && has_debugger() {
+            return Err("a debugger can change what they do".into());
+        }
+        if service.service.is_empty() && service != ServiceOptions::default() {
+            return Err("the options for tracing a service need service=NAME".into());
+        }
+        Ok(Self { service: (!service.service.is_empty()).then_some(service), ..options })
     }
 }
 
@@ -63,7 +86,7 @@ mod tests {
         #[test]
         fn any_path_survives(path in ".+") {
             let text = format!("plan={},capture=events", utf8_percent_encode(&path, NON_ALPHANUMERIC));
-            prop_assert_eq!(Options::parse(&text), Ok(Options { plan: Some(path.into()), capture: Capture::Events }));
+            prop_assert_eq!(Options::parse(&text), Ok(Options { plan: Some(path.into()), capture: Capture::Events, service: None }));
         }
     }
 }

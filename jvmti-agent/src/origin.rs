@@ -70,9 +70,14 @@ fn is_gradles(jar: &Path) -> bool {
     libraries.and_then(|folder| folder.read_dir().ok()).is_some_and(|files| files.flatten().any(is_launcher))
 }
 
-fn location(env: Env, domain: Object) -> Option<PathBuf> {
+/// The URL that the classes of a protection domain come from.
+pub fn url(env: Env, domain: Object) -> Option<String> {
     let source = env.call(domain, c"getCodeSource", c"()Ljava/security/CodeSource;")?;
-    let url = env.to_text(env.call(source, c"getLocation", c"()Ljava/net/URL;")?)?;
+    env.to_text(env.call(source, c"getLocation", c"()Ljava/net/URL;")?)
+}
+
+fn location(env: Env, domain: Object) -> Option<PathBuf> {
+    let url = url(env, domain)?;
     let outer = url.strip_prefix("jar:").map_or(&*url, |inner| inner.split('!').next().unwrap_or(inner));
     let path = outer.strip_prefix("file:").or_else(|| outer.strip_prefix("nested:"))?;
     Some(real(percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned().into()))

@@ -61,6 +61,7 @@ impl Recorder {
     pub fn boundary(&self, env: Env, marker: Event) {
         let mut reported = self.reported.lock();
         reported.clear();
+        self.send(Event::Clock(br_index::now_micros()));
         self.send(Event::Hits(self.probes.drain(env)));
         self.reported_classes.get().inspect(|field| env.set_static(field, None));
         self.send(marker);

@@ -22,3 +22,9 @@ pub const JUNIT4_BRIDGE: Bridge =
     &[runtime_class!("org/junit/runners/BrSelectBridge"), runtime_class!("org/junit/runners/BrSelectUnit")];
 pub const TESTNG_BRIDGE: Bridge =
     &[runtime_class!("org/testng/BrSelectBridge"), runtime_class!("org/testng/BrSelectMethods")];
+
+/// The classes that a traced service needs, each after those that its initialiser uses.
+pub const SERVICE_RUNTIME: [Embedded; 4] = [CALL, SPAN, runtime_class!("java/lang/BrSelectHandover"), TRACE];
+const SPAN: Embedded = runtime_class!("java/lang/BrSelectSpan");
+pub const CALL: Embedded = runtime_class!("java/lang/BrSelectCall");
+pub const TRACE: Embedded = runtime_class!("java/lang/BrSelectTrace");

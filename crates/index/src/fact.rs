@@ -41,6 +41,8 @@ pub enum Input {
     Manifest(String),
     /// The TestNG set-up, factories and listeners that test classes declare for a whole suite.
     SuiteSetUp,
+    /// All that the class path holds beside tests and the bodies of the project's methods.
+    ServiceSetUp,
 }
 
 /// What applies to every test of a task.
@@ -109,6 +111,7 @@ impl fmt::Display for Input {
             Input::AllProperties => f.write_str("the set of system properties"),
             Input::Bindable(word) => write!(f, "a variable or property that starts with {word}"),
             Input::Manifest(package) => write!(f, "the manifest of package {}", package.replace('/', ".")),
+            Input::ServiceSetUp => f.write_str("a declaration, resource or library of the service"),
             Input::SuiteSetUp => f.write_str("the suite-wide TestNG set-up"),
             Input::Declared(pattern) => write!(f, "declared input {pattern}"),
         }

@@ -88,3 +88,18 @@ pub fn decode<T: Stored>(bytes: &[u8]) -> Result<(T, &[u8]), FormatError> {
     decoder.and_then(|mut decoder| decoder.read_to_end(&mut plain)).map_err(|error| damaged(&error))?;
     Ok((if version == 1 { T::from_format_1(&plain)? } else { parse(&plain)? }, rest))
 }
+
+/// Reads a series of frames as far as it is whole.
+pub fn decode_all<T: Stored>(mut bytes: &[u8]) -> Result<Vec<T>, FormatError> {
+    let mut frames = vec![];
+    loop {
+        match decode(bytes) {
+            Ok((frame, rest)) => {
+                frames.push(frame);
+                bytes = rest;
+            }
+            Err(FormatError::Truncated) => return Ok(frames),
+            Err(error) => return Err(error),
+        }
+    }
+}

@@ -52,6 +52,8 @@ pub enum Event {
         prerequisites: Vec<String>,
     },
     Detailed(Detailed),
+    /// The slice that ends next does so at this many microseconds since the Unix epoch.
+    Clock(u64),
 }
 
 /// A project class has the probes for coverage too, after those of its blocks.
@@ -65,7 +67,7 @@ pub struct Detailed {
     pub rough: Vec<u16>,
 }
 
-#[derive(Serialize, Deserialize, Debug)]
+#[derive(Serialize, Deserialize, Debug, Clone)]
 pub struct ProjectClass {
     pub id: u32,
     /// The class file as it is on disk. Its blocks have the probes after `id`, which has none of its own.
@@ -174,16 +176,6 @@ pub struct Caller {
 }
 
 /// Reads a journal as far as it is whole: a JVM that was killed leaves half a frame.
-pub fn read(mut bytes: &[u8]) -> Result<Vec<Event>, FormatError> {
-    let mut events = vec![];
-    loop {
-        match format::decode::<Vec<Event>>(bytes) {
-            Ok((batch, rest)) => {
-                events.extend(batch);
-                bytes = rest;
-            }
-            Err(FormatError::Truncated) => return Ok(events),
-            Err(error) => return Err(error),
-        }
-    }
+pub fn read(bytes: &[u8]) -> Result<Vec<Event>, FormatError> {
+    Ok(format::decode_all::<Vec<Event>>(bytes)?.into_iter().flatten().collect())
 }

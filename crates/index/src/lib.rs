@@ -14,6 +14,7 @@ mod project;
 pub mod sources;
 mod store;
 mod task;
+pub mod trace;
 mod world;
 
 pub use br_classfile::{Digest, Name};
@@ -36,4 +37,9 @@ pub fn millis(time: std::time::SystemTime) -> Millis {
 
 pub fn now() -> Millis {
     millis(std::time::SystemTime::now())
+}
+
+/// Microseconds since the Unix epoch.
+pub fn now_micros() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64
 }

@@ -143,7 +143,7 @@ fn folder_name(task: &str) -> String {
     format!("{readable}-{:08x}", br_classfile::digest(task.as_bytes()) as u32)
 }
 
-fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
+pub(crate) fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();
     paths

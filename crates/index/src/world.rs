@@ -81,10 +81,30 @@ impl World {
                 };
                 combine([entries(&self.variables, binds), entries(properties, binds)])
             }
+            Input::ServiceSetUp => self.service_set_up(),
             Input::SuiteSetUp => outline::suite_set_up(self),
             // Patterns belong to the configuration, so the selector measures these itself.
             Input::Declared(_) => ABSENT,
         }
+    }
+
+    fn service_set_up(&self) -> Digest {
+        let is_for_tests = |entry: &&String| self.context.test_folders.contains(entry);
+        let entries = self
+            .context
+            .class_path
+            .iter()
+            .filter(|entry| !is_for_tests(entry))
+            .map(|entry| self.project.resolve(entry));
+        combine(entries.map(|entry| {
+            let files = ignore::WalkBuilder::new(&entry).standard_filters(false).follow_links(true).build().flatten();
+            let digests = files.map(|file| {
+                let (path, name) = (file.path(), file.path().strip_prefix(&entry).unwrap_or(&entry).to_string_lossy());
+                let view = if name.ends_with(".class") { FileView::ClassOutline } else { FileView::Content };
+                Digester::default().bytes(&*name).number(measure_file(path, view)).finish()
+            });
+            digests.fold(0, Digest::wrapping_add)
+        }))
     }
 
     fn variable(&self, name: &str) -> Digest {

@@ -20,11 +20,13 @@ pub use state::library_calls;
 use br_index::TaskIndex;
 use br_index::journal::Event;
 
-/// An inheritance rule, for the tests that show each one to be needed.
+/// An inheritance rule that can be left out, as the tests do that show each one to be needed.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Rule {
     Scopes,
     Publishers,
+    /// What one test leaves that a later one would not have made for itself. A service's cases do without it.
+    Feeds,
 }
 
 /// Adds the records of one journal to the index, and says what the JVM found and ran.
@@ -40,7 +42,13 @@ pub fn fold_without(index: &mut TaskIndex, mut events: Vec<Event>, left_out: Opt
     libraries::link(&program, &timeline, &mut graph);
     let writers = match left_out {
         Some(Rule::Publishers) => Default::default(),
-        _ => state::link(&program, &timeline, &mut graph),
+        _ => state::link(&program, &timeline, &mut graph, left_out != Some(Rule::Feeds)),
     };
     Some(record::write(index, &program, timeline, &graph, &writers))
+}
+
+/// The event that ends a slice in which these probes fired.
+pub fn hits(probes: impl IntoIterator<Item = u32>) -> Event {
+    let ascending = probes.into_iter().collect::<roaring::RoaringBitmap>().into_iter();
+    Event::Hits(ascending.scan(0, |previous, probe| Some(probe - std::mem::replace(previous, probe))).collect())
 }

@@ -2,8 +2,10 @@
 
 use super::jni::{Env, Object, raw};
 use super::jvmti::{Jvmti, MethodId, jvmti};
+use super::service_entry::{SERVICE, with_service};
 use crate::agent::{Agent, LoadingClass};
 use crate::options::{Capture, Options};
+use crate::service::Service;
 use crate::test_events::Description;
 use jni_sys::*;
 use jvmti_sys::jvmtiEvent::*;
@@ -23,7 +25,7 @@ fn with_agent<T>(jni: *mut JNIEnv, work: impl FnOnce(&'static Agent, Env) -> T) 
     result.inspect_err(|_| agent.recorder.spoil("the agent met an internal error")).ok()
 }
 
-fn object<'e>(raw: jobject) -> Option<Object<'e>> {
+pub(super) fn object<'e>(raw: jobject) -> Option<Object<'e>> {
     // SAFETY: only called on the parameters of the current callback, and the result does not leave it.
     unsafe { Object::wrap(raw) }
 }
@@ -41,10 +43,13 @@ unsafe extern "system" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, 
             return Err("this JVM has no JVMTI".into());
         }
         // The first of two copies on one command line does the work.
-        if AGENT.get().is_none() {
+        if AGENT.get().is_none() && SERVICE.get().is_none() {
             let jvmti = Jvmti(env.cast());
             subscribe(jvmti, options.capture).then_some(()).ok_or("this JVM lacks a JVMTI capability")?;
-            _ = AGENT.set(Agent::new(jvmti, options)?);
+            match options.service {
+                Some(service) => _ = SERVICE.set(Service::new(jvmti, service)),
+                None => _ = AGENT.set(Agent::new(jvmti, options)?),
+            }
         }
         Ok(())
     };
@@ -80,21 +85,26 @@ fn subscribe(jvmti: Jvmti, capture: Capture) -> bool {
 }
 
 unsafe extern "C" fn vm_init(_: *mut jvmtiEnv, jni: *mut JNIEnv, _: jthread) {
+    // Class hooks wait until now, because earlier ones switch off class data sharing.
+    let events =
+        [JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, JVMTI_EVENT_CLASS_LOAD, JVMTI_EVENT_CLASS_PREPARE, JVMTI_EVENT_VM_DEATH];
     with_agent(jni, |agent, env| {
-        // Class hooks wait until now, because earlier ones switch off class data sharing.
-        let events = [JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, JVMTI_EVENT_CLASS_LOAD, JVMTI_EVENT_CLASS_PREPARE];
         let entries = (agent.capture == Capture::Events).then_some(JVMTI_EVENT_METHOD_ENTRY);
-        let all = events.into_iter().chain(entries).chain([JVMTI_EVENT_VM_DEATH]);
-        agent.start(env, || all.into_iter().all(|event| agent.jvmti.enable(event)));
+        agent.start(env, || events.into_iter().chain(entries).all(|event| agent.jvmti.enable(event)));
     });
+    let enable = |jvmti: Jvmti| events.into_iter().all(|event| jvmti.enable(event));
+    if let Some(cause) = with_service(jni, |service, env| service.start(env, || enable(service.jvmti)).err()) {
+        crate::warn(format_args!("this service is not traced: {cause}"));
+    }
 }
 
 unsafe extern "C" fn vm_death(_: *mut jvmtiEnv, jni: *mut JNIEnv) {
     with_agent(jni, |agent, _| agent.recorder.flush());
+    SERVICE.get().inspect(|service| service.stop());
 }
 
 unsafe extern "C" fn class_file_load(
-    _: *mut jvmtiEnv,
+    jvmti: *mut jvmtiEnv,
     jni: *mut JNIEnv,
     _redefined: jclass,
     loader: jobject,
@@ -105,30 +115,29 @@ unsafe extern "C" fn class_file_load(
     new_length: *mut jint,
     new_data: *mut *mut u8,
 ) {
-    with_agent(jni, |agent, env| {
-        // SAFETY: the name is null or ends in a zero byte, and `data` holds `length` bytes.
-        let (name, bytes) = unsafe {
-            (
-                (!name.is_null()).then(|| CStr::from_ptr(name).to_bytes()),
-                std::slice::from_raw_parts(data, length as usize),
-            )
-        };
-        let name = name.and_then(|name| std::str::from_utf8(name).ok());
-        let class = LoadingClass { name, loader: object(loader), domain: object(domain), bytes };
-        let rewritten = agent.transform(env, &class)?;
-        let copy = agent.jvmti.allocate(&rewritten)?;
+    // SAFETY: the name is null or ends in a zero byte, and `data` holds `length` bytes.
+    let (name, bytes) = unsafe {
+        ((!name.is_null()).then(|| CStr::from_ptr(name).to_bytes()), std::slice::from_raw_parts(data, length as usize))
+    };
+    let name = name.and_then(|name| std::str::from_utf8(name).ok());
+    let class = LoadingClass { name, loader: object(loader), domain: object(domain), bytes };
+    let rewritten = with_agent(jni, |agent, env| agent.transform(env, &class)).flatten();
+    if let Some(rewritten) = rewritten.or_else(|| with_service(jni, |service, env| service.transform(env, &class)))
+        && let Some(copy) = Jvmti(jvmti).allocate(&rewritten)
+    {
         // SAFETY: both are this event's out-parameters.
         unsafe { (*new_length, *new_data) = (rewritten.len() as jint, copy) };
-        Some(())
-    });
+    }
 }
 
 unsafe extern "C" fn class_load(_: *mut jvmtiEnv, jni: *mut JNIEnv, _: jthread, class: jclass) {
     with_agent(jni, |agent, env| object(class).map(|class| agent.class_loaded(env, class)));
+    with_service(jni, |service, _| object(class).map(|class| service.class_loaded(class)));
 }
 
 unsafe extern "C" fn class_prepare(_: *mut jvmtiEnv, jni: *mut JNIEnv, _: jthread, class: jclass) {
     with_agent(jni, |agent, env| object(class).map(|class| agent.class_prepared(env, class)));
+    with_service(jni, |service, env| object(class).map(|class| service.class_prepared(env, class)));
 }
 
 unsafe extern "C" fn method_entry(_: *mut jvmtiEnv, jni: *mut JNIEnv, _: jthread, method: jmethodID) {

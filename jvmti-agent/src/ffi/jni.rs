@@ -104,8 +104,23 @@ impl<'e> Env<'e> {
 
     /// Calls a method that takes nothing and returns an object.
     pub fn call(self, object: Object, name: &CStr, signature: &CStr) -> Option<Object<'e>> {
-        let method = self.method(object, name, signature)?;
-        self.object(jni!(self, CallObjectMethodA, object.0, method, std::ptr::null()))
+        self.call_with(object, name, signature, [None; 2])
+    }
+
+    /// Calls a method that takes up to two objects, and returns an object or nothing.
+    pub fn call_with(
+        self,
+        object: Object,
+        name: &CStr,
+        signature: &CStr,
+        given: [Option<Object>; 2],
+    ) -> Option<Object<'e>> {
+        let (method, arguments) = (self.method(object, name, signature)?, given.map(|each| jvalue { l: raw(each) }));
+        if signature.to_bytes().ends_with(b")V") {
+            jni!(self, CallVoidMethodA, object.0, method, arguments.as_ptr());
+            return self.object(null_mut());
+        }
+        self.object(jni!(self, CallObjectMethodA, object.0, method, arguments.as_ptr()))
     }
 
     pub fn call_int(self, object: Object, name: &CStr) -> Option<i32> {
@@ -162,6 +177,18 @@ impl<'e> Env<'e> {
         String::from_utf16_lossy(&units)
     }
 
+    pub fn new_string(self, text: &str) -> Option<Object<'e>> {
+        let units: Vec<u16> = text.encode_utf16().collect();
+        self.object(jni!(self, NewString, units.as_ptr(), units.len() as jsize))
+    }
+
+    /// `array` must be an `int[]`.
+    pub fn ints(self, array: Object) -> Vec<i32> {
+        let mut items = vec![0; jni!(self, GetArrayLength, array.0) as usize];
+        jni!(self, GetIntArrayRegion, array.0, 0, items.len() as jsize, items.as_mut_ptr());
+        items
+    }
+
     pub fn to_text(self, object: Object) -> Option<String> {
         Some(self.string(self.call(object, c"toString", c"()Ljava/lang/String;")?))
     }
@@ -178,6 +205,12 @@ impl<'e> Env<'e> {
     }
 
     /// `array` must be a `byte[]`, here and below.
+    pub fn bytes(self, array: Object) -> Vec<u8> {
+        let mut items = vec![0u8; jni!(self, GetArrayLength, array.0) as usize];
+        jni!(self, GetByteArrayRegion, array.0, 0, items.len() as jsize, items.as_mut_ptr().cast());
+        items
+    }
+
     pub fn set_byte(self, array: Object, index: usize) {
         jni!(self, SetByteArrayRegion, array.0, index as jsize, 1, &1);
     }

@@ -3,6 +3,7 @@
 mod entry;
 mod jni;
 mod jvmti;
+mod service_entry;
 
 pub use jni::{Env, Global, Object, StaticField};
 pub use jvmti::{Jvmti, MethodId};

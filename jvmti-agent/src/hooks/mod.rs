@@ -11,6 +11,7 @@ mod reflection;
 mod testng;
 
 pub use environment::note_properties;
+pub use peers::{CONNECT, SOCKETS, program, server};
 
 use crate::agent::Agent;
 use crate::bridge::Bridges;

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use std::net::{IpAddr, UdpSocket};
 use std::path::Path;
 
-const SOCKETS: &[&str] = &[
+pub const SOCKETS: &[&str] = &[
     "java/net/AbstractPlainSocketImpl",
     "sun/nio/ch/NioSocketImpl",
     "sun/nio/ch/SocketChannelImpl",
@@ -18,7 +18,7 @@ const SOCKETS: &[&str] = &[
     "sun/nio/ch/DatagramChannelImpl",
     "io/netty/channel/unix/Socket",
 ];
-const CONNECT: &[&str] = &[
+pub const CONNECT: &[&str] = &[
     "connect(Ljava/net/SocketAddress;",
     "blockingConnect(Ljava/net/SocketAddress;",
     "implConnect(Ljava/net/SocketAddress;",
@@ -65,9 +65,17 @@ fn file_name(path: &str) -> String {
     Path::new(path).file_name().unwrap_or_default().to_string_lossy().into()
 }
 
+pub fn program(path: &str) -> Peer {
+    Peer::Process(file_name(path))
+}
+
+pub fn server(address: &str) -> Peer {
+    Peer::Server(parse(address).map_or(address.into(), |(host, _, port)| format!("{host}:{port}")))
+}
+
 fn process<'e>(call: &Call<'e>) -> Option<Object<'e>> {
-    let program = file_name(&call.string(call.env.first_element(call.first?))?);
-    call.agent.recorder.observe(Observation::Met(Peer::Process(program)), call.stack(Depth::Project)?.caller);
+    let program = program(&call.string(call.env.first_element(call.first?))?);
+    call.agent.recorder.observe(Observation::Met(program), call.stack(Depth::Project)?.caller);
     None
 }
 
@@ -96,8 +104,7 @@ fn connect<'e>(call: &Call<'e>, address: Option<Object>) -> Option<Object<'e>> {
     let is_local = |ip: IpAddr| ip.is_loopback() || (!ip.is_multicast() && UdpSocket::bind((ip, 0)).is_ok());
     let peer = match parse(&address) {
         Some((_, Some(ip), port)) if is_local(ip) => Observation::Connected(port),
-        Some((host, _, port)) => Observation::Met(Peer::Server(format!("{host}:{port}"))),
-        None => Observation::Met(Peer::Server(address)),
+        _ => Observation::Met(server(&address)),
     };
     if let Some(socket) = call.first {
         let mut peers = call.agent.hooks.sockets.0.lock();

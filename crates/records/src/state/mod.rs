@@ -48,7 +48,7 @@ pub struct Writers {
     pub watched: Publishers,
 }
 
-pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) -> Writers {
+pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph, with_feeds: bool) -> Writers {
     let analysis = Analysis::of(program, timeline);
     let state = State::of(&analysis, timeline, graph);
     let mut numbers: Vec<usize> =
@@ -79,7 +79,7 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) -> Writer
                 let kind = if is_entry { &mut writers.feeding } else { &mut writers.watched };
                 kind.entry(heirs.item(heir, graph)).or_default().push(number);
             }
-            for mut legacy in legacies {
+            for mut legacy in legacies.into_iter().filter(|legacy| with_feeds || !legacy.is_unasked) {
                 if let Some(items) = legacy.items.as_mut().filter(|_| legacy.is_entry) {
                     let read = state.cells_read_in(items);
                     items.extend(read.iter().map(|cell| graph.item(Key::Cell(cell, Access::OwnRead))));

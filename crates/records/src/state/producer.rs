@@ -31,6 +31,8 @@ pub struct Legacy {
     pub items: Option<Vec<Item>>,
     /// Whether this is the work behind an entry that the heirs would not have made. They then see all that it read.
     pub is_entry: bool,
+    /// Whether the producer stored without looking first, so that this filled no cache.
+    pub is_unasked: bool,
 }
 
 pub struct Producer<'p> {
@@ -65,7 +67,7 @@ impl<'p> Producer<'p> {
         let mut work = Work::new(self.state, self.window);
         fill(&mut work);
         let items = work.items(self.graph);
-        self.legacies.push(Legacy { heirs: heirs.into_iter().collect(), items, is_entry: false });
+        self.legacies.push(Legacy { heirs: heirs.into_iter().collect(), items, is_entry: false, is_unasked: false });
     }
 
     /// A class's users inherit its initialiser anyway.
@@ -75,6 +77,7 @@ impl<'p> Producer<'p> {
     }
 
     fn published(&mut self, store: &Store, routes: &Routes, paths: &CallPaths) {
+        let first = self.legacies.len();
         self.leave(routes.iter().copied().map(Heir::Reader), |work| work.value(store));
 
         if routes.iter().all(|route| self.state.is_pool_of(route.cell, self.window)) {
@@ -94,7 +97,9 @@ impl<'p> Producer<'p> {
         });
         let is_counter = !is_computed
             && (self.state.accumulates(store) || library_calls::counts(self.state.analysis.op(store.site)));
-        if !is_counter && !is_checked && check.is_none() && store.manner != Manner::OnDemand {
+        let is_unasked = !is_checked && check.is_none() && store.manner != Manner::OnDemand;
+        self.legacies[first..].iter_mut().for_each(|legacy| legacy.is_unasked = is_unasked);
+        if !is_counter && is_unasked {
             let is_entry = is_computed && library_calls::adds_entry(self.state.analysis.op(store.site));
             self.fed.extend(own_readers(overwrites).map(|heir| (heir, is_entry)));
             self.legacies.last_mut().expect("one was just left").is_entry = is_entry;

@@ -110,7 +110,7 @@ impl Replay<'_> {
             Event::ScopeLeft { thread, scope } => self.leave(thread, scope),
             Event::Done => self.timeline.is_done = self.active.is_empty(),
             Event::Spoilt(cause) => self.timeline.fault = Some(cause),
-            Event::Begin(_) | Event::JdkType(..) | Event::Detailed(_) => {}
+            Event::Begin(_) | Event::Clock(_) | Event::JdkType(..) | Event::Detailed(_) => {}
         }
     }
 
