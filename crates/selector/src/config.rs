@@ -18,6 +18,8 @@ pub struct Config {
     pub always: Vec<Pattern>,
     pub inputs: Vec<DeclaredInputs>,
     pub independent: Independent,
+    /// Annotations that make a method an endpoint, beside the known ones.
+    pub entry_annotations: Vec<String>,
     /// Options of `run`, as they would be written on the command line, which alone knows them.
     #[serde(deserialize_with = "options")]
     pub run: Vec<(String, String)>,
@@ -48,7 +50,14 @@ pub struct Pattern(GlobMatcher);
 impl Default for Config {
     fn default() -> Self {
         let max_age = Duration::from_secs(7 * 24 * 60 * 60);
-        Self { max_age, always: vec![], inputs: vec![], independent: Independent::default(), run: vec![] }
+        Self {
+            max_age,
+            always: vec![],
+            inputs: vec![],
+            independent: Independent::default(),
+            entry_annotations: vec![],
+            run: vec![],
+        }
     }
 }
 

@@ -1,11 +1,15 @@
 //! Questions about the index that need no verdict.
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, ReadClass};
+use crate::reason::{Cause, simple};
+use crate::rules::{blocks_on_line, class_triggers};
 use br_index::{Record, TaskIndex, Test, World};
+use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
 pub use crate::decide::{Standing, standing};
-pub use crate::rules::{goto, walk_all};
+pub use crate::reason::member as method_name;
+pub use crate::rules::{Trigger, goto, walk_all};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Contact {
@@ -27,15 +31,31 @@ pub fn users_of_line<'i>(index: &'i TaskIndex, world: &World, file: &str, line: 
     let catalog = Catalog::new(index, &read);
     let is_file =
         |source: String| format!("/{source}").ends_with(&format!("/{file}")) || file.ends_with(&format!("/{source}"));
-    let stem = crate::reason::simple(file).split('.').next().unwrap_or_default();
+    let stem = simple(file).split('.').next().unwrap_or_default();
     let mut classes = catalog.mentioning(stem);
     classes.retain(|recorded| is_file(recorded.class.source_path()));
-    let ids: RoaringBitmap =
-        classes.iter().flat_map(|&recorded| crate::rules::blocks_on_line(&catalog, recorded, line)).collect();
+    let ids: RoaringBitmap = classes.iter().flat_map(|&recorded| blocks_on_line(&catalog, recorded, line)).collect();
     let contact = |record: &Record| match () {
         _ if !record.executed.is_disjoint(&ids) => Some(Contact::Ran),
         _ => record.has_any(&ids).then_some(Contact::Inherited),
     };
     let tests = index.tests.values().filter_map(|test| Some((test, contact(test.records.first()?)?)));
     LineUsers { knows_file: !classes.is_empty(), has_code: !ids.is_empty(), tests: tests.collect() }
+}
+
+/// For each class version in the index, what has changed in it since.
+pub fn triggers_by_class(index: &TaskIndex, read: ReadClass) -> Vec<Vec<Trigger>> {
+    let catalog = Catalog::new(index, read);
+    (0..index.classes.len()).into_par_iter().map(|position| class_triggers(&catalog, position)).collect()
+}
+
+/// Triggers for lines that have changed in the source, though the version at `position` has the change already.
+pub fn triggers_of_lines(index: &TaskIndex, read: ReadClass, position: usize, lines: &[u32]) -> Vec<Trigger> {
+    let catalog = Catalog::new(index, read);
+    let Some(recorded) = catalog.at(position) else { return vec![] };
+    let trigger = |&line: &u32| {
+        let text = format!("{}:{line} changed, which this test ran", simple(&recorded.class.source_path()));
+        Some(Trigger::new(blocks_on_line(&catalog, recorded, line.try_into().ok()?), Cause::Code.because(text)))
+    };
+    lines.iter().filter_map(trigger).filter(|trigger| !trigger.ids.is_empty()).collect()
 }

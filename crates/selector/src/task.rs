@@ -6,6 +6,7 @@ mod junit;
 mod loaded;
 mod report;
 mod running;
+mod services;
 mod shard;
 
 pub use exchange::{Records, Whose};

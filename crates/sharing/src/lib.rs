@@ -6,6 +6,7 @@
 mod baseline;
 mod bundle;
 mod checkout;
+mod folders;
 mod local;
 mod prune;
 mod pull;

@@ -18,7 +18,7 @@ pub struct Remote {
     pub name: String,
     /// `None` for a bucket.
     pub(crate) folder: Option<PathBuf>,
-    store: Box<dyn ObjectStore>,
+    pub(crate) store: Box<dyn ObjectStore>,
     root: Path,
     runtime: Option<Runtime>,
     timeout: Duration,
@@ -55,7 +55,7 @@ impl Remote {
         parts.iter().fold(self.root.clone(), |path, &part| path.join(part))
     }
 
-    fn wait<T>(&self, request: impl Future<Output = object_store::Result<T>>) -> Result<T> {
+    pub(crate) fn wait<T>(&self, request: impl Future<Output = object_store::Result<T>>) -> Result<T> {
         let (runtime, started) = (self.runtime.as_ref().context("the store is closed")?, Instant::now());
         let left = self.timeout.saturating_sub(self.waited.get());
         let answer = runtime.block_on(async { tokio::time::timeout(left, request).await });
@@ -74,13 +74,15 @@ impl Remote {
 
     /// `None` if it is not there, or is larger than any push can be.
     pub(crate) fn get(&self, path: &Path) -> Result<Option<Vec<u8>>> {
-        self.wait(async {
-            match self.store.get(path).await {
-                Ok(found) if found.meta.size <= MAX_BYTES => Ok(Some(found.bytes().await?.into())),
-                Ok(_) | Err(object_store::Error::NotFound { .. }) => Ok(None),
-                Err(error) => Err(error),
-            }
-        })
+        self.wait(self.download(path))
+    }
+
+    pub(crate) async fn download(&self, path: &Path) -> object_store::Result<Option<Vec<u8>>> {
+        match self.store.get(path).await {
+            Ok(found) if found.meta.size <= MAX_BYTES => Ok(Some(found.bytes().await?.into())),
+            Ok(_) | Err(object_store::Error::NotFound { .. }) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     /// All of it appears at once, or nothing.

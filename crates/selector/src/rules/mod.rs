@@ -37,24 +37,28 @@ impl Trigger {
 
 /// What has changed in the project's classes since each version in the index.
 pub fn code_triggers(catalog: &Catalog) -> Vec<Trigger> {
-    let versions = catalog.index.classes.par_iter().enumerate();
-    let changed = versions.filter(|(_, version)| catalog.is_changed(version));
-    let per_version = changed.map(|(position, version)| {
-        let to_users = |what: &str| {
-            let text = format!("{} {what}, and this test used the class", simple(&version.name));
-            vec![Trigger::new([version.id], Cause::Structure.because(text))]
-        };
-        let (Some(old), Some(new)) = (catalog.at(position), catalog.current(&version.name)) else {
-            return to_users("was removed or cannot be read");
-        };
-        let mut triggers = bodies::triggers(old, position, &new);
-        if outline::header(old.class) != outline::header(&new) {
-            triggers.extend(to_users("has other supertypes or flags, or gained or lost a static initialiser"));
-        }
-        triggers.extend(members::triggers(catalog, old, &new));
-        triggers
-    });
-    per_version.flatten().collect()
+    (0..catalog.index.classes.len()).into_par_iter().flat_map(|position| class_triggers(catalog, position)).collect()
+}
+
+/// Likewise for the version at one position.
+pub fn class_triggers(catalog: &Catalog, position: usize) -> Vec<Trigger> {
+    let version = &catalog.index.classes[position];
+    if !catalog.is_changed(version) {
+        return vec![];
+    }
+    let to_users = |what: &str| {
+        let text = format!("{} {what}, and this test used the class", simple(&version.name));
+        vec![Trigger::new([version.id], Cause::Structure.because(text))]
+    };
+    let (Some(old), Some(new)) = (catalog.at(position), catalog.current(&version.name)) else {
+        return to_users("was removed or cannot be read");
+    };
+    let mut triggers = bodies::triggers(old, position, &new);
+    if outline::header(old.class) != outline::header(&new) {
+        triggers.extend(to_users("has other supertypes or flags, or gained or lost a static initialiser"));
+    }
+    triggers.extend(members::triggers(catalog, old, &new));
+    triggers
 }
 
 fn member_of(class: &br_classfile::Class, name: &br_classfile::Name, descriptor: &br_classfile::Name) -> Member {

@@ -1,5 +1,6 @@
 //! A task's index as it is on disk, with the journals that are not folded into it yet.
 
+use super::services::Served;
 use super::{History, Request, exchange};
 use crate::config::Config;
 use crate::{Policy, Selection, decide, edits};
@@ -29,15 +30,20 @@ pub struct Loaded {
 impl Loaded {
     /// Changes nothing on disk.
     pub fn read(store: &Store, project: &Project, config: &Config) -> Result<Self, StoreError> {
-        Ok(Self::fold(store.load()?, store, project, config))
+        Ok(Self::fold(store.load()?, store, project, config, &[]))
     }
 
     /// Like [`Loaded::read`], but a damaged index is set aside. The caller holds the store's lock.
-    pub(super) fn recover(store: &Store, project: &Project, config: &Config) -> Result<Self, StoreError> {
-        match Self::read(store, project, config) {
+    pub(super) fn recover(
+        store: &Store,
+        project: &Project,
+        config: &Config,
+        served: &[Served],
+    ) -> Result<Self, StoreError> {
+        match store.load().map(|index| Self::fold(index, store, project, config, served)) {
             Err(error @ StoreError::Format { cause: FormatError::Truncated | FormatError::Damaged(_), .. }) => {
                 let kept = Store::set_aside(&store.index_path())?;
-                let mut loaded = Self::fold(TaskIndex::default(), store, project, config);
+                let mut loaded = Self::fold(TaskIndex::default(), store, project, config, served);
                 loaded.warnings.push(format!("all tests run: {error}; it is kept as {}", kept.display()));
                 Ok(loaded)
             }
@@ -45,7 +51,7 @@ impl Loaded {
         }
     }
 
-    fn fold(index: TaskIndex, store: &Store, project: &Project, config: &Config) -> Self {
+    fn fold(index: TaskIndex, store: &Store, project: &Project, config: &Config, served: &[Served]) -> Self {
         let (journals, is_partial) = store.journals();
         let (history, world) = (History::load(store), OnceLock::new());
         let mut loaded =
@@ -53,7 +59,8 @@ impl Loaded {
         for path in journals {
             let of_other_jdks = loaded.index.jdk_types.clone();
             let events = std::fs::read(&path).map_err(anyhow::Error::from).and_then(|bytes| Ok(journal::read(&bytes)?));
-            match events.map(|events| br_records::fold(&mut loaded.index, events)) {
+            let with_services = |events| served.iter().enumerate().fold(events, |all, (at, one)| one.splice(at, all));
+            match events.map(with_services).map(|events| br_records::fold(&mut loaded.index, events)) {
                 Ok(Some(sighting)) => loaded.add(sighting, project, config),
                 Ok(None) => loaded.is_partial = true,
                 Err(error) => {

@@ -1,6 +1,7 @@
 //! A task between its decision and its end.
 
 use super::junit::ReportFolder;
+use super::services::Watch;
 use super::shard::Elsewhere;
 use super::{Loaded, Report, Request, RunNote};
 use crate::config::Config;
@@ -24,6 +25,7 @@ pub struct Running<'r> {
     elsewhere: Elsewhere,
     excluded: BTreeSet<Name>,
     reports: Option<ReportFolder>,
+    watch: Watch,
     /// Without the tests of other shards.
     pub selection: Selection,
     pub warnings: Vec<String>,
@@ -33,7 +35,7 @@ impl<'r> Running<'r> {
     pub fn begin(world: World, config: &'r Config, request: &Request) -> Result<Self> {
         let store = Store::of_task(&world.project, &world.context.task)?;
         let _lock = store.lock()?;
-        let mut loaded = Loaded::recover(&store, &world.project, config)?;
+        let mut loaded = Loaded::recover(&store, &world.project, config, &[])?;
         if !loaded.folded.is_empty() {
             loaded.save(&store, config)?;
         }
@@ -61,6 +63,7 @@ impl<'r> Running<'r> {
             excluded: &selection.settled | &elsewhere.classes,
             reports: request.reports.as_ref().map(|reports| ReportFolder::open(reports, request.started)),
             build_started: request.started,
+            watch: Watch::begin(&world),
             seed: request.order.seed(),
             ranking,
             store,
@@ -89,12 +92,13 @@ impl<'r> Running<'r> {
     }
 
     /// `saw_all_classes` says that the build tool offered the framework every class that was not kept from it.
-    pub fn finish(self, saw_all_classes: bool) -> Result<Report> {
+    pub fn finish(mut self, saw_all_classes: bool) -> Result<Report> {
+        let served = std::mem::take(&mut self.watch).end(&self.world);
         let (context, _lock) = (&self.world.context, self.store.lock()?);
         if self.is_up_to_date && self.store.journals().0.is_empty() {
             return Ok(self.report(&[], &TaskIndex::default()));
         }
-        let mut loaded = Loaded::recover(&self.store, &self.world.project, self.config)?;
+        let mut loaded = Loaded::recover(&self.store, &self.world.project, self.config, &served)?;
         let mut sightings = std::mem::take(&mut loaded.sightings);
         sightings.retain(|sighting| sighting.context == *context);
         loaded.history.recall_inventory(&mut loaded.index, context);
