@@ -3,6 +3,7 @@
 use crate::diagnosis::Obstacle;
 use crate::gradle::TestTask;
 use crate::maven::Surefire;
+use crate::task::Reports;
 use anyhow::{Result, ensure};
 use br_classfile::Digester;
 use br_index::{Context, Digest, FileView, Input, Name, Project, World};
@@ -41,7 +42,7 @@ pub trait Execution {
 
     /// Where the JUnit XML reports go, unless they are switched off. The build tool has written its own by the time that
     /// the shim says that the task has ended, even if it forked no JVM, and waits until the selector exits.
-    fn reports_folder(&self) -> Option<PathBuf>;
+    fn reports(&self) -> Option<Reports>;
 
     /// The changes, in the shim's words.
     fn answer(&self, changes: &Changes) -> Vec<(&'static str, String)>;

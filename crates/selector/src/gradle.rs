@@ -2,6 +2,7 @@
 
 use crate::diagnosis::Obstacle;
 use crate::execution::{Changes, Description, Digests, Execution, real, refuse_debugger};
+use crate::task::Reports;
 use anyhow::{Context as _, Result, ensure};
 use br_index::{ABSENT, Context, Digest, Project, World, outline};
 use std::collections::{BTreeMap, BTreeSet};
@@ -58,8 +59,9 @@ impl Execution for TestTask {
         real(self.0.one("workingFolder").unwrap_or_default())
     }
 
-    fn reports_folder(&self) -> Option<PathBuf> {
-        self.0.one("reports").filter(|_| self.is("writesReports")).map(PathBuf::from)
+    fn reports(&self) -> Option<Reports> {
+        let folder = self.0.one("reports").filter(|_| self.is("writesReports"))?;
+        Some(Reports { folder: folder.into(), suffix: String::new() })
     }
 
     fn world(&self, project: &Project) -> Result<World> {

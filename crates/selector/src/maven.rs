@@ -2,6 +2,7 @@
 
 use crate::diagnosis::Obstacle;
 use crate::execution::{Changes, Description, Digests, Execution, real, refuse_debugger};
+use crate::task::Reports;
 use anyhow::{Context as _, Result, bail};
 use br_classfile::Digester;
 use br_index::{ABSENT, Context, Name, Project, World};
@@ -101,9 +102,10 @@ impl Execution for Surefire {
         self.module().join(self.parameter("workingDirectory").unwrap_or_default())
     }
 
-    fn reports_folder(&self) -> Option<PathBuf> {
+    fn reports(&self) -> Option<Reports> {
         let folder = self.parameter("reportsDirectory").filter(|_| self.parameter("disableXmlReport") != Some("true"));
-        folder.map(|folder| self.module().join(folder))
+        let suffix = self.parameter("reportNameSuffix").unwrap_or_default().into();
+        Some(Reports { folder: self.module().join(folder?), suffix })
     }
 
     fn world(&self, project: &Project) -> Result<World> {

@@ -14,6 +14,7 @@ use br_selector::config::Config;
 use br_selector::diagnosis::{self, Obstacle};
 use br_selector::execution::{Changes, Description, Execution};
 use br_selector::task::{Report, Running};
+use br_selector::tests_ran_in;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -73,6 +74,7 @@ impl Conversation<'_> {
         if self.execution.names_tests() {
             request.name_tests();
         }
+        request.reports = self.execution.reports();
         let running = Running::begin(world, &config, &request)?;
         if trial.only_watches(&running.selection)? {
             self.answer(&[])?;
@@ -100,8 +102,7 @@ impl Conversation<'_> {
             _ = coverage.as_ref().map(std::fs::remove_file);
         }
         let ending = self.execute(&running.plan(), running.excluded(), is_last)?;
-        let have_run =
-            self.execution.reports_folder().is_some_and(|folder| br_selector::tests_ran_in(&folder, started));
+        let have_run = self.execution.reports().is_some_and(|reports| tests_ran_in(&reports.folder, started));
         let mut report = running.finish(self.execution.saw_all_classes(&ending))?;
         if have_run && report.warnings.is_empty() && report.tests.iter().all(|test| test.outcome.is_none()) {
             report.warnings.push(format!("tests of {} ran and none was recorded; try `br-select doctor`", report.task));

@@ -1,8 +1,10 @@
 package brselect.shim;
 
+import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -22,13 +24,24 @@ public final class Reflect {
     public static Object callWith(Object target, String name, Object... arguments) throws ReflectiveOperationException {
         for (Class<?> type = target.getClass(); type != null; type = type.getSuperclass()) {
             for (Method method : type.getDeclaredMethods()) {
-                if (method.getName().equals(name) && accepts(method.getParameterTypes(), arguments)) {
+                Object[] all = method.getName().equals(name) ? completed(method, arguments) : null;
+                if (all != null && accepts(method.getParameterTypes(), all)) {
                     method.setAccessible(true);
-                    return method.invoke(target, arguments);
+                    return method.invoke(target, all);
                 }
             }
         }
         throw new NoSuchMethodException(target.getClass().getName() + "." + name);
+    }
+
+    /** Adds an empty array for variable arguments. */
+    private static Object[] completed(Method method, Object[] arguments) {
+        if (!method.isVarArgs() || method.getParameterCount() != arguments.length + 1) {
+            return arguments;
+        }
+        Object[] all = Arrays.copyOf(arguments, arguments.length + 1);
+        all[arguments.length] = Array.newInstance(method.getParameterTypes()[arguments.length].getComponentType(), 0);
+        return all;
     }
 
     private static boolean accepts(Class<?>[] parameters, Object[] arguments) {
