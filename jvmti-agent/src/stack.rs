@@ -21,7 +21,7 @@ const RUNNERS: [&str; 8] = [
 /// Libraries that do a runner's kind of work: Byte Buddy starts a process to attach to its own JVM, and TestNG writes
 /// reports.
 const ASSISTANTS: [&str; 3] = ["net/bytebuddy/agent/", "org/testng/reporters/", "org/testng/internal/Utils"];
-const FRAMEWORKS: [&str; 3] = ["org/junit/", "junit/", "org/testng/"];
+const FRAMEWORKS: [&str; 4] = ["org/junit/", "junit/", "org/testng/", "org/spockframework/runtime/"];
 /// Code that reads a class file only for its header, signatures and annotations.
 const SCANNERS: [&str; 3] =
     ["org/springframework/core/type/classreading/", "org/hibernate/boot/archive/", "org/jboss/jandex/"];

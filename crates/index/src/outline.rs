@@ -2,7 +2,7 @@
 
 mod frameworks;
 
-pub use frameworks::{declares_order, has_declared_order, is_test, suite_set_up, tests_in};
+pub use frameworks::{declares_order, has_declared_order, has_own_runner, is_test, suite_set_up, tests_in};
 
 use crate::{ClassPath, Digest, Facet, Name};
 use br_classfile::{Class, Digester, Field, Method, access};

@@ -4,7 +4,7 @@ use crate::program::Program;
 use crate::record::test_name;
 use crate::timeline::{NodeRun, Timeline};
 use br_classfile::Name;
-use br_index::journal::{NodeState, Status};
+use br_index::journal::{NodeState, Scope, Status};
 use br_index::{Context, Digest, Inventory, Outcome, TaskIndex, TestName, outline};
 use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,6 +24,8 @@ pub struct Sighting {
     offered: BTreeSet<Name>,
     /// Those of which it was asked for a part only.
     partial: BTreeSet<Name>,
+    /// Those whose tests depend on what their code returns.
+    searched: BTreeSet<Name>,
 }
 
 impl Sighting {
@@ -50,6 +52,7 @@ impl Sighting {
             outline::tests_in(&hierarchy).any(|test| !seen.contains(&(name.clone(), test.name.clone())))
         });
         let offered = timeline.loaded_in_discovery.iter().filter_map(|&id| program.with_id(id));
+        let searched = offered.clone().filter(|loaded| searches_by_code(program, timeline, &loaded.class.name));
         Self {
             context: timeline.context.clone(),
             ran: vec![],
@@ -64,9 +67,17 @@ impl Sighting {
                 && !timeline.nodes.values().any(|run| run.node.parent.is_none() && run.status == Some(Status::Failed)),
             tests: tests().map(|run| (run.node.id.clone(), test_name(timeline, run))).collect(),
             offered: offered.map(|loaded| outline::top_level(&loaded.class.name).into()).collect(),
+            searched: searched.map(|loaded| outline::top_level(&loaded.class.name).into()).collect(),
             partial: partial.map(|loaded| outline::top_level(&loaded.class.name).into()).collect(),
         }
     }
+}
+
+/// Whether a JUnit 4 runner ran the project's code to find the tests of a class.
+fn searches_by_code(program: &Program, timeline: &Timeline, class: &Name) -> bool {
+    let ran_code = |&scope: &usize| timeline.windows[scope].own.iter().any(|probe| program.method_at(probe).is_some());
+    timeline.scopes.get(&Scope::Discovery(br_classfile::digest(class.as_bytes()))).is_some_and(ran_code)
+        && program.hierarchy(class).iter().any(|loaded| outline::has_own_runner(&loaded.class))
 }
 
 /// Takes the inventory from all the JVMs of one finished task, or from one JVM that was recorded by hand. `excluded`
@@ -99,6 +110,11 @@ pub fn update_inventory(index: &mut TaskIndex, context: &Context, sightings: &[&
         }
     }
     for (unit, tests) in units {
+        // With no test, such as for want of rows, there is no record to say when that changes.
+        if tests.is_empty() && sightings.iter().any(|jvm| jvm.searched.contains(&unit)) {
+            index.inventory.remove(&unit);
+            continue;
+        }
         let own = context.outlines.get(&unit).copied().filter(|_| !suites.contains(&unit));
         let outline = own.unwrap_or_else(|| all_outlines(context));
         index

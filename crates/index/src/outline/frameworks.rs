@@ -47,6 +47,12 @@ pub fn tests_in<'c>(hierarchy: &[&'c Class]) -> impl Iterator<Item = &'c Method>
     })
 }
 
+/// Whether a JUnit 4 class says itself how its tests are found.
+pub fn has_own_runner(class: &Class) -> bool {
+    class.metadata.annotations.iter().any(|annotation| &*annotation.class == "org/junit/runner/RunWith")
+        || class.method("suite", "()Ljunit/framework/Test;").is_some()
+}
+
 fn annotations(class: &Class) -> impl Iterator<Item = &Annotation> {
     let methods = class.methods.iter().map(|method| &method.metadata);
     methods.chain([&class.metadata]).flat_map(|metadata| &metadata.annotations)
