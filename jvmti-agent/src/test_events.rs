@@ -1,6 +1,7 @@
 //! What the test-framework bridges report, on its way into the journal.
 
 mod guests;
+mod order;
 mod platform;
 
 use crate::agent::Agent;
@@ -28,10 +29,14 @@ enum Report {
     Enter,
     Leave,
     Use,
+    /// Answers whether the tests of the class with this name may be reordered, or with no name, the classes.
+    MayReorder,
+    /// Answers whether the name that stands for the id goes before the one that stands for the parent.
+    Precedes,
 }
 
 /// In the order of the constants in `BrSelect.java`.
-const REPORTS: [Report; 24] = [
+const REPORTS: [Report; 26] = [
     Report::Platform(platform::Report::Described(NodeState::Found)),
     Report::Platform(platform::Report::Described(NodeState::Planned)),
     Report::Platform(platform::Report::Registered),
@@ -56,6 +61,8 @@ const REPORTS: [Report; 24] = [
     Report::Enter,
     Report::Leave,
     Report::Use,
+    Report::MayReorder,
+    Report::Precedes,
 ];
 
 pub struct Description {
@@ -76,6 +83,7 @@ pub struct Run {
     active: FxHashMap<String, Active>,
     platform: platform::State,
     guests: FxHashMap<String, guests::Guest>,
+    order: order::Order,
 }
 
 struct Active {
@@ -99,6 +107,12 @@ pub fn report(agent: &'static Agent, env: Env, what: i32, node: Description) -> 
         Report::Enter => recorder.boundary(env, Event::ScopeEntered { thread: thread(), scope: scope() }),
         Report::Leave => recorder.boundary(env, Event::ScopeLeft { thread: thread(), scope: scope() }),
         Report::Use => recorder.observe(Observation::Used(scope()), Caller::default()),
+        // A run that a test starts for itself stays as it is.
+        Report::MayReorder => return run.is_idle() && run.order.is_free(agent.session(env), &node.id),
+        Report::Precedes => {
+            let session = agent.session(env);
+            return run.order.rank(session, &node.id) < run.order.rank(session, &node.parent.unwrap_or_default());
+        }
     }
     false
 }

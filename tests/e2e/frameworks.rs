@@ -1,5 +1,7 @@
 //! Test frameworks and test JVMs. The ignored tests try further versions, and take some minutes.
 
+mod order;
+
 use br_tests::{Build, Project, check_scenario, jdk};
 
 const JUNIT4: (&str, &str) = ("frameworkVersion", "4.13.2");

@@ -13,6 +13,8 @@ const RUN: &[&str] = &["run(Lorg/junit/runner/notification/RunNotifier;)V"];
 const RUN_CHILD: &[&str] = &["runChild(Ljava/lang/Object;Lorg/junit/runner/notification/RunNotifier;)V"];
 const BUILDER: &[&str] = &["org/junit/runners/model/RunnerBuilder"];
 const NOTIFIER: &[&str] = &["org/junit/runner/notification/RunNotifier"];
+const SUREFIRE_CLASSES: &[&str] =
+    &["org/apache/maven/surefire/api/util/TestsToRun", "org/apache/maven/surefire/util/TestsToRun"];
 
 pub(super) const ROWS: &[Row] = &[
     Row::entry(BUILDER, &["safeRunnerForClass"], [Null, Slot(1)], |call| {
@@ -27,6 +29,7 @@ pub(super) const ROWS: &[Row] = &[
         }
         discovery(call, call.second, false)
     }),
+    Row::entry(SUREFIRE_CLASSES, &["<init>(Ljava/util/Set;)"], [Slot(1), Null], |_| None).via("hookTestClasses"),
     Row::entry(ANY, RUN, [Slot(0), Slot(1)], |call| of_runner(call, c"enter")),
     Row::exit(ANY, RUN, [Slot(0), Null], |call| of_runner(call, c"leave")),
     Row::entry(ANY, RUN_CHILD, [Slot(0), Slot(1)], |call| of_runner(call, c"enterChild")),

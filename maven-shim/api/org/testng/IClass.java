@@ -1,5 +1,9 @@
 package org.testng;
 
+import org.testng.xml.XmlClass;
+
 public interface IClass {
     Class<?> getRealClass();
+
+    XmlClass getXmlClass();
 }

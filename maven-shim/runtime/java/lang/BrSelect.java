@@ -1,5 +1,10 @@
 package java.lang;
 
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
 /** The way from rewritten code into the agent. It is in java.lang because every class loader can see that package. */
 public final class BrSelect {
     // What a bridge can report. The agent's `Report` enum explains them, and `REPORTS` lists them in this order.
@@ -27,6 +32,8 @@ public final class BrSelect {
     public static final int ENTER = 21;
     public static final int LEAVE = 22;
     public static final int USE = 23;
+    public static final int MAY_REORDER = 24;
+    public static final int PRECEDES = 25;
 
     /** Set by the agent. */
     private static Object systemProperties;
@@ -47,6 +54,24 @@ public final class BrSelect {
 
     public static boolean report(int what, String id) {
         return report(what, id, null, null, null, null);
+    }
+
+    /** Compares two names, each of a class or a {@code Class#method}, by the order that the run was asked for. */
+    public static int compare(String one, String other) {
+        return report(PRECEDES, one, other, null, null, null) ? -1 : report(PRECEDES, other, one, null, null, null) ? 1 : 0;
+    }
+
+    /** Stands in for {@link #hook} where Surefire has the set of classes that it hands to a framework one by one. */
+    @SuppressWarnings("unchecked")
+    public static Object hookTestClasses(Object classes, Object unused, int hook) {
+        if (classes instanceof LinkedHashSet && report(MAY_REORDER, null)) {
+            Set<Class<?>> set = (Set<Class<?>>) classes;
+            List<Class<?>> sorted = new ArrayList<>(set);
+            sorted.sort((one, other) -> compare(one.getName(), other.getName()));
+            set.clear();
+            set.addAll(sorted);
+        }
+        return classes;
     }
 
     /** Like {@link #hook}, but only for the system properties, so that other maps stay fast. */

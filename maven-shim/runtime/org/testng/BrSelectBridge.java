@@ -79,9 +79,16 @@ final class BrSelectBridge {
     }
 
     @SuppressWarnings("unchecked")
-    static Object choose(Object list, Object unused) {
+    static Object choose(Object list, Object unused) throws ReflectiveOperationException {
         List<ITestNGMethod> methods = (List<ITestNGMethod>) list;
-        return isDry || methods.isEmpty() || !isOurs(methods.get(0)) ? methods : BrSelectMethods.choose(methods, OFFERED);
+        if (isDry || methods.isEmpty() || !isOurs(methods.get(0))) {
+            return methods;
+        }
+        List<ITestNGMethod> chosen = BrSelectMethods.choose(methods, OFFERED);
+        if (BrSelect.report(BrSelect.MAY_REORDER, null)) {
+            BrSelectMethods.reorder(chosen, RUNNERS.get(methods.get(0).getTestClass()));
+        }
+        return chosen;
     }
 
     static Object enter(Object test, Object unused) {

@@ -1,5 +1,6 @@
 package org.testng;
 
+import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -77,6 +78,30 @@ final class BrSelectMethods {
             }
         }
         return chosen;
+    }
+
+    /** TestNG itself upholds priorities and dependencies, but not the order of a suite file or an interceptor. */
+    static void reorder(List<ITestNGMethod> methods, TestRunner runner) throws ReflectiveOperationException {
+        Field interceptors = TestRunner.class.getDeclaredField("m_methodInterceptors");
+        interceptors.setAccessible(true);
+        if (runner.getTest().getSuite().getFileName() != null
+                || !((List<?>) interceptors.get(runner)).stream().allMatch(each -> each.getClass().getName().startsWith("org.testng."))) {
+            return;
+        }
+        methods.sort((one, other) -> classOf(one).equals(classOf(other))
+                ? BrSelect.compare(classOf(one) + "#" + one.getMethodName(), classOf(one) + "#" + other.getMethodName())
+                : compareClasses(classOf(one), classOf(other)));
+        for (int i = 0; i < methods.size(); i++) {
+            if (methods.get(i).getTestClass().getXmlClass() != null) {
+                methods.get(i).getTestClass().getXmlClass().setIndex(i);
+            }
+        }
+    }
+
+    /** No two classes are equal, so that the methods of each stay together. */
+    private static int compareClasses(String one, String other) {
+        int order = BrSelect.compare(one, other);
+        return order != 0 ? order : one.compareTo(other);
     }
 
     /** Returns whether the method is dropped. A suite can hold a class in several of its tests. */

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.WeakHashMap;
 import org.junit.runner.Description;
 import org.junit.runner.Runner;
+import org.junit.runner.manipulation.Sorter;
 import org.junit.runner.notification.Failure;
 import org.junit.runner.notification.RunListener;
 import org.junit.runner.notification.RunNotifier;
@@ -19,6 +20,8 @@ import org.junit.runner.notification.RunNotifier;
  * for itself are part of that test.
  */
 final class BrSelectBridge extends RunListener {
+    private static final String ORDERLESS =
+            "org\\.(junit|springframework)\\..*\\.(JUnit4|Parameterized|Theories|SpringRunner|\\w+JUnit4ClassRunner)";
     private static final BrSelectBridge LISTENER = new BrSelectBridge();
     private static final Object LOCK = new Object();
     /** The runners that the build tool has asked for, each with its class. */
@@ -36,7 +39,15 @@ final class BrSelectBridge extends RunListener {
         synchronized (LOCK) {
             BUILT.put(runner, ((Class<?>) type).getName());
         }
+        // A suite lists its classes in order, and another runner may have an order of its own.
+        if (BrSelect.report(BrSelect.MAY_REORDER, null) && runner.getClass().getName().matches(ORDERLESS)) {
+            new Sorter((one, other) -> BrSelect.compare(nameOf(one), nameOf(other))).apply(runner);
+        }
         return runner;
+    }
+
+    private static String nameOf(Description test) {
+        return test.getMethodName() == null ? null : test.getClassName() + "#" + BrSelectUnit.methodOf(test);
     }
 
     static Object begin(Object caller, Object unused) {

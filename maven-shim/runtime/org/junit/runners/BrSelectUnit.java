@@ -62,9 +62,7 @@ final class BrSelectUnit extends Filter {
                 offer(child, nodeId + kind + name + "]", nodeId, isClassName(name) ? name : null, null);
             } else {
                 String segment = child.getClassName().equals(type) ? test : name;
-                int row = test.indexOf('[');
-                String declared = row > 0 ? test.substring(0, row) : test;
-                offer(child, nodeId + "/[test:" + segment + "]", nodeId, child.getClassName(), declared);
+                offer(child, nodeId + "/[test:" + segment + "]", nodeId, child.getClassName(), methodOf(child));
             }
             if (kept.contains(child)) {
                 kept.add(node);
@@ -73,6 +71,12 @@ final class BrSelectUnit extends Filter {
                 narrowed.add(node);
             }
         }
+    }
+
+    /** Without the name of its row. */
+    static String methodOf(Description test) {
+        int row = test.getMethodName().indexOf('[');
+        return row > 0 ? test.getMethodName().substring(0, row) : test.getMethodName();
     }
 
     /** Asking the description for its class would initialise it. */

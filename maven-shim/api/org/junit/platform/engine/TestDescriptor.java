@@ -1,3 +1,11 @@
 package org.junit.platform.engine;
 
-public interface TestDescriptor {}
+import java.util.Set;
+
+public interface TestDescriptor {
+    Set<? extends TestDescriptor> getChildren();
+
+    void addChild(TestDescriptor child);
+
+    void removeChild(TestDescriptor child);
+}

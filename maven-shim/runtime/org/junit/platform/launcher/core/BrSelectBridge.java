@@ -2,6 +2,7 @@ package org.junit.platform.launcher.core;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.platform.engine.EngineDiscoveryRequest;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestDescriptor;
 import org.junit.platform.engine.TestExecutionResult;
@@ -19,6 +20,8 @@ import org.junit.platform.launcher.TestPlan;
 final class BrSelectBridge implements TestExecutionListener, PostDiscoveryFilter {
     /** False for a launcher that a test started for itself. */
     private volatile boolean outermost;
+    /** Set when this is a filter and an order was asked for. */
+    private EngineDiscoveryRequest toReorder;
 
     static Object attach(Object launcher, Object unused) {
         ((Launcher) launcher).registerTestExecutionListeners(new BrSelectBridge());
@@ -28,14 +31,49 @@ final class BrSelectBridge implements TestExecutionListener, PostDiscoveryFilter
     /** Ours goes first, so that it sees the tests that other filters drop. */
     static Object addFilter(Object filters, Object request) {
         List<Object> all = new ArrayList<>();
-        all.add(new BrSelectBridge());
+        BrSelectBridge filter = new BrSelectBridge();
+        filter.toReorder = BrSelect.report(BrSelect.MAY_REORDER, null) ? (EngineDiscoveryRequest) request : null;
+        all.add(filter);
         all.addAll((List<?>) filters);
         return all;
     }
 
     @Override
     public FilterResult apply(TestDescriptor descriptor) {
-        return FilterResult.includedIf(!describe(BrSelect.FOUND, TestIdentifier.from(descriptor)));
+        TestIdentifier node = TestIdentifier.from(descriptor);
+        if (toReorder != null && descriptor.getChildren().size() > 1 && mayReorder(node)) {
+            List<TestDescriptor> children = new ArrayList<>(descriptor.getChildren());
+            children.sort((one, other) -> BrSelect.compare(nameOf(TestIdentifier.from(one)), nameOf(TestIdentifier.from(other))));
+            for (TestDescriptor child : children) {
+                descriptor.removeChild(child);
+                descriptor.addChild(child);
+            }
+        }
+        return FilterResult.includedIf(!describe(BrSelect.FOUND, node));
+    }
+
+    /** Other engines do not run their tests in the order of their descriptors, and a suite lists its classes in order. */
+    private boolean mayReorder(TestIdentifier node) {
+        String id = node.getUniqueId();
+        if (!id.contains("[engine:junit-jupiter]")) {
+            return id.equals("[engine:junit-vintage]") || id.equals("[engine:spock]");
+        }
+        String type = nameOf(node);
+        if (toReorder.getConfigurationParameters().get("junit.jupiter.testclass.order.default").isPresent()) {
+            return false;
+        }
+        return type == null
+                ? id.equals("[engine:junit-jupiter]")
+                : !toReorder.getConfigurationParameters().get("junit.jupiter.testmethod.order.default").isPresent()
+                        && BrSelect.report(BrSelect.MAY_REORDER, type);
+    }
+
+    private static String nameOf(TestIdentifier node) {
+        TestSource source = node.getSource().orElse(null);
+        if (source instanceof MethodSource) {
+            return ((MethodSource) source).getClassName() + "#" + ((MethodSource) source).getMethodName();
+        }
+        return source instanceof ClassSource ? ((ClassSource) source).getClassName() : null;
     }
 
     @Override

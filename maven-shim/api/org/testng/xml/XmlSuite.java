@@ -1,0 +1,5 @@
+package org.testng.xml;
+
+public abstract class XmlSuite {
+    public abstract String getFileName();
+}

@@ -1,0 +1,5 @@
+package org.testng.xml;
+
+public abstract class XmlTest {
+    public abstract XmlSuite getSuite();
+}
