@@ -6,8 +6,8 @@ use br_tests::{Build, Project, check_scenario, jdk};
 
 const JUNIT4: (&str, &str) = ("frameworkVersion", "4.13.2");
 const TESTNG: (&str, &str) = ("frameworkVersion", "7.10.2");
-/// This one runs JUnit 4 and TestNG through the JUnit Platform.
-const NEWEST_SUREFIRE: (&str, &str) = ("surefire.version", "3.6.0");
+/// Adds the engine that runs the framework on the JUnit Platform.
+const PLATFORM: (&str, &str) = ("platform", "true");
 
 fn project(build: Build, fixture: &str, properties: &[(&str, &str)]) -> Project {
     let project = Project::built_with(build, fixture);
@@ -36,11 +36,11 @@ scenarios! {
     other_engines: Maven, "engines", [];
     #[ignore] junit4_runners: Maven, "junit4_runners", [JUNIT4];
     #[ignore] junit4_oldest: Maven, "junit4", [("frameworkVersion", "4.12"), ("surefire.version", "2.22.2")];
-    #[ignore] junit4_vintage: Maven, "junit4", [JUNIT4, NEWEST_SUREFIRE];
+    #[ignore] junit4_vintage: Maven, "junit4", [JUNIT4, PLATFORM];
     #[ignore] junit4_categories: Maven, "junit4", [JUNIT4, ("excludedGroups", "java.io.Closeable")];
     #[ignore] junit4_gradle: Gradle9, "junit4", [JUNIT4];
     #[ignore] testng_oldest: Maven, "testng", [("frameworkVersion", "6.14.3"), ("surefire.version", "2.22.2")];
-    #[ignore] testng_platform: Maven, "testng", [("frameworkVersion", "7.12.0"), NEWEST_SUREFIRE];
+    #[ignore] testng_platform: Maven, "testng", [("frameworkVersion", "7.12.0"), PLATFORM];
     #[ignore] testng_gradle: Gradle9, "testng", [("frameworkVersion", "7.5.1")];
     #[ignore] spock: Maven, "spock", [];
     #[ignore] jupiter_oldest: Maven, "bodies", [("jupiter.version", "5.4.2"), ("surefire.version", "2.22.2")];

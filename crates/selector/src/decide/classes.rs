@@ -29,7 +29,7 @@ pub fn open_classes(catalog: &Catalog, world: &World) -> BTreeMap<Name, Reason> 
             is_concrete && outline::tests_in(&classes.iter().map(|class| &**class).collect::<Vec<_>>()).next().is_some()
         };
         let text = if had_tests { "its class has changed and may have new tests" } else { "its class has never run" };
-        (had_tests || crate::maven::is_picked_up(&world.context.task, simple(unit), has_tests))
+        (had_tests || crate::execution::is_picked_up(&world.context, simple(unit), has_tests))
             .then(|| (unit.clone(), Cause::New.because(text)))
     });
     open.collect()
