@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 pub struct Session {
     pub world: World,
     pub skip: FxHashSet<String>,
+    pub ranking: Option<Vec<String>>,
+    pub seed: Option<u64>,
     pub java_home: PathBuf,
     pub journals: Option<PathBuf>,
 }
@@ -19,6 +21,7 @@ impl Session {
         let (plan, _): (Plan, _) = format::decode(&bytes).map_err(|error| unreadable(&error))?;
         let mut session = Self::new(Project::at(plan.root), plan.context, plan.skip);
         (session.journals, session.world.variables) = (plan.journals, plan.variables);
+        (session.ranking, session.seed) = (plan.ranking, plan.seed);
         Ok(session)
     }
 
@@ -53,7 +56,14 @@ impl Session {
 
     fn new(project: Project, context: Context, skip: Vec<String>) -> Self {
         let java_home = jdk::home_of(&context.java_home(&project));
-        Self { world: World::new(project, context), skip: skip.into_iter().collect(), java_home, journals: None }
+        Self {
+            world: World::new(project, context),
+            skip: skip.into_iter().collect(),
+            java_home,
+            journals: None,
+            ranking: None,
+            seed: None,
+        }
     }
 
     pub fn is_on_class_path(&self, path: &Path) -> bool {

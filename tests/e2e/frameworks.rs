@@ -39,7 +39,7 @@ scenarios! {
     #[ignore] junit4_vintage: Maven, "junit4", [JUNIT4, PLATFORM];
     #[ignore] junit4_categories: Maven, "junit4", [JUNIT4, ("excludedGroups", "java.io.Closeable")];
     #[ignore] junit4_gradle: Gradle9, "junit4", [JUNIT4];
-    #[ignore] testng_oldest: Maven, "testng", [("frameworkVersion", "6.14.3"), ("surefire.version", "2.22.2")];
+    #[ignore] testng_oldest: Maven, "testng", [("frameworkVersion", "6.11"), ("surefire.version", "2.22.2")];
     #[ignore] testng_platform: Maven, "testng", [("frameworkVersion", "7.12.0"), PLATFORM];
     #[ignore] testng_gradle: Gradle9, "testng", [("frameworkVersion", "7.5.1")];
     #[ignore] spock: Maven, "spock", [];

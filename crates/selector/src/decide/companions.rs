@@ -1,13 +1,14 @@
 //! Tests that run for the sake of other tests, or because of what other tests now do.
 
+mod runners;
+
 use super::sieve::{Changes, Sieve};
 use crate::catalog::Catalog;
 use crate::reason::{Cause, simple};
 use crate::rules::stores::Stores;
 use crate::selection::{Selection, Verdict};
-use br_classfile::{Class, Name};
 use br_index::{Outcome, TaskIndex, Test};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// Selects the tests that read what the changed code of the selected and the new tests can store.
 pub fn add_readers(selection: &mut Selection, catalog: &Catalog, sieve: &Sieve) {
@@ -62,7 +63,7 @@ pub fn add_fed(selection: &mut Selection, index: &TaskIndex) {
 
 /// Selects the earlier tests whose stores a selected test needs, in a declared order or to fail as it did.
 pub fn add_producers(selection: &mut Selection, index: &TaskIndex) {
-    add_strict_siblings(selection, index);
+    runners::add_inseparable(selection, index);
     let selected = selection.existing().filter(|(_, verdict)| verdict.runs());
     let mut pending: Vec<&Test> = selected.map(|(id, _)| &index.tests[id]).collect();
     while let Some(test) = pending.pop() {
@@ -74,31 +75,6 @@ pub fn add_producers(selection: &mut Selection, index: &TaskIndex) {
                 pending.push(&index.tests[id]);
             }
         }
-    }
-}
-
-/// Mockito's strict runner fails a class that has an unused stub, but only if all of the class has run.
-fn add_strict_siblings(selection: &mut Selection, index: &TaskIndex) {
-    const RUNNER: &str = "/MockitoJUnitRunner";
-    if selection.verdicts.values().all(|verdict| verdict.id.starts_with("[engine:junit-jupiter]")) {
-        return;
-    }
-    let catalog = Catalog::new(index, &|_| None);
-    let is_strict =
-        |class: &Class| class.metadata.mentions.iter().any(|name| name.contains(RUNNER) && !name.ends_with("$Silent"));
-    let declaring = catalog.mentioning(RUNNER).into_iter().filter(|recorded| is_strict(recorded.class));
-    let declaring: BTreeSet<&Name> = declaring.map(|recorded| &recorded.class.name).collect();
-    let inherits = |class: &Name| {
-        let parent = |class: &Name| catalog.versions(class).last()?.class.supertypes.first().cloned();
-        std::iter::successors(Some(class.clone()), parent).take(64).any(|class| declaring.contains(&class))
-    };
-    let started = selection
-        .existing()
-        .map(|(_, verdict)| verdict)
-        .filter(|verdict| !declaring.is_empty() && (verdict.runs() || selection.open.contains_key(&verdict.name.unit)));
-    let whole: BTreeSet<Name> = started.map(|verdict| verdict.name.class.clone()).filter(inherits).collect();
-    for verdict in selection.verdicts.values_mut().filter(|v| !v.runs() && whole.contains(&v.name.class)) {
-        verdict.reason = Cause::Needed.because("Mockito's runner looks for unused stubs only in a whole class");
     }
 }
 
