@@ -15,7 +15,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 const STORE: &str = ".br-select";
-/// Keeps a project that loads br-select by itself from selecting.
+/// Has `run` start the build as it is, and keeps a project that loads br-select by itself from selecting.
 const OFF: (&str, &str) = ("BR_SELECT", "off");
 
 pub struct Builder<'b> {
@@ -77,8 +77,8 @@ impl<'b> Builder<'b> {
     /// The build with no br-select in it.
     pub fn plain(&self, log: &str, limit: Duration) -> Result<Build> {
         self.drop_stores()?;
-        let words = self.words()?;
-        self.execute(Command::new(&words[0]).args(&words[1..]).env(OFF.0, OFF.1), log, limit)
+        let mut command = Command::new(&self.executable);
+        self.execute(command.env(OFF.0, OFF.1).args(["run", "--"]).args(self.words()?), log, limit)
     }
 
     /// The build under `br-select run`, on a copy of a saved index.

@@ -22,6 +22,7 @@ mod trial;
 mod verify;
 
 pub use process::interrupt;
+pub use tool::Tool;
 pub use trial::Trial;
 
 use anyhow::{Result, bail, ensure};
@@ -39,6 +40,7 @@ pub struct Settings {
     /// `A..B`, or the one revision to mutate.
     pub range: String,
     pub build: Vec<OsString>,
+    pub tool: Tool,
     /// How many of the range's commits to verify, if not all.
     pub verify: Option<usize>,
     /// How many times the full suite runs again to tell a miss from a flaky test.
@@ -88,7 +90,7 @@ pub fn replay(settings: &Settings, say: &dyn Fn(&str)) -> Result<Results> {
     let checkout = Git::around(&start)?;
     let line = checkout.line_of(&settings.range)?;
     ensure!(line.len() > 1 || settings.mutants > 0, "there is nothing to replay; give a range A..B, or --mutants N");
-    let (tool, only) = (tool::Tool::of(&settings.build)?, mutants::filter(&settings.mutate)?);
+    let only = mutants::filter(&settings.mutate)?;
     let subject = subject_of(settings, &line);
     let folder = Folder::open(settings, &checkout.0, &start, &subject)?;
     say(&format!("the scratch copy and the build logs are in {}", folder.path().display()));
@@ -97,7 +99,7 @@ pub fn replay(settings: &Settings, say: &dyn Fn(&str)) -> Result<Results> {
     if !results.commits.is_empty() || !results.mutants.is_empty() {
         say("continuing from the results that are saved there; --restart discards them");
     }
-    let builder = Builder::new(&folder, &checkout.0, &start, &settings.build, tool)?;
+    let builder = Builder::new(&folder, &checkout.0, &start, &settings.build, settings.tool)?;
     let mut replay = Replay { settings, folder: &folder, builder, progress: Progress::new(say), results };
     replay.history(&line)?;
     if let Some(cause) = replay.results.why_nothing_built() {

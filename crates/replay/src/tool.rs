@@ -1,6 +1,5 @@
 //! What a replay must know of Maven and Gradle: how to make them run every test task, and why a build failed.
 
-use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -16,18 +15,9 @@ pub enum Tool {
 }
 
 impl Tool {
-    pub fn of(words: &[OsString]) -> Result<Self> {
-        let tool = |word: &OsString| match Path::new(word).file_stem()?.to_str()? {
-            "mvn" | "mvnw" | "mvnd" => Some(Self::Maven),
-            "gradle" | "gradlew" => Some(Self::Gradle),
-            _ => None,
-        };
-        words.iter().find_map(tool).context("the build command names neither Maven nor Gradle")
-    }
-
     /// A failing test must not keep later modules from running, and no result may come from a cache. Gradle's daemons
     /// are kept apart from the user's, so that the replay can end them.
-    pub fn arguments(self, folder: &Path) -> Vec<OsString> {
+    pub(crate) fn arguments(self, folder: &Path) -> Vec<OsString> {
         match self {
             Self::Maven => vec!["-Dmaven.test.failure.ignore=true".into(), "-Dmaven.build.cache.enabled=false".into()],
             Self::Gradle => {
@@ -38,7 +28,7 @@ impl Tool {
     }
 
     /// Why a build did not get through all its tests, if it did not. Failing tests are no such cause.
-    pub fn failure(self, log: &str, succeeded: bool) -> Option<String> {
+    pub(crate) fn failure(self, log: &str, succeeded: bool) -> Option<String> {
         let log = without_colours(log);
         let cause = match self {
             Self::Maven => {

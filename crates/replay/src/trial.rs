@@ -83,6 +83,15 @@ impl Drop for Trial {
     }
 }
 
+impl Notes {
+    /// Those that are selected, and all, as last recorded.
+    pub fn executions(&self) -> (u64, u64) {
+        let executions = |verdict: &Verdict| u64::from(verdict.executions);
+        let all = self.verdicts.iter();
+        (all.clone().filter(|verdict| verdict.runs).map(executions).sum(), all.map(executions).sum())
+    }
+}
+
 impl Order {
     /// Holds for the builds that `build` runs. Afterwards the patch is taken back.
     pub fn during<T>(&self, replay: &Path, build: impl FnOnce() -> Result<T>) -> Result<(T, Notes)> {

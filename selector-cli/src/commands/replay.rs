@@ -1,5 +1,6 @@
 //! `br-select replay`.
 
+use crate::build_tool::{BuildCommand, Tool};
 use crate::{payload, text};
 use anyhow::{Context, Result, ensure};
 use br_replay::results::Results;
@@ -104,6 +105,10 @@ impl Arguments {
         Ok(Settings {
             range: self.range.clone().unwrap_or_else(|| "HEAD".into()),
             build: self.build.clone(),
+            tool: match BuildCommand::recognise(&self.build)?.tool {
+                Tool::Maven => br_replay::Tool::Maven,
+                Tool::Gradle => br_replay::Tool::Gradle,
+            },
             verify: self.no_verify.then_some(0).or(self.verify),
             reruns: self.reruns,
             incremental: self.incremental,

@@ -106,7 +106,7 @@ fn bad_requests_are_refused_with_their_cause() {
     for (arguments, cause) in cases {
         project.wrap(&[&["replay"], arguments].concat(), &["test"]).exits(2).remarks(cause);
     }
-    project.br_select(&["replay", RANGE, "--", "make"]).exits(2).remarks("neither Maven nor Gradle");
+    project.br_select(&["replay", RANGE, "--", "make"]).exits(2).remarks("the command is not mvn");
     project.br_select(&["replay", "--merge", "pom.xml"]).exits(2).remarks("cannot read pom.xml as a replay's results");
     for _ in 0..2 {
         let missing = project.br_select(&["replay", RANGE, "--folder", &work, "--", "./mvnw", "test"]);

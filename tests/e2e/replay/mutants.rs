@@ -9,6 +9,7 @@ fn each_kind_of_mutant_is_judged_alone() {
     project
         .wrap(&["replay", "--mutants=9", "--reruns=1", "--folder", &folder, "--json", &json], &["test"])
         .exits(1)
+        .remarks("1 of 10 executions are selected with no mutant")
         .prints("8 killed, 1 timed out")
         .prints("skipped 1 killing test.");
     let mutants = &read_json(json.as_ref())["mutants"];

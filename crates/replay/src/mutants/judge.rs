@@ -37,8 +37,8 @@ impl Judge<'_> {
             self.remove_leftovers()?;
             Ok((build, notes))
         };
-        let (mut full, Notes { verdicts, .. }) = build(true, "full-0", self.limit)?;
-        let is_selected = |case: &Case| verdict_on(case, &verdicts);
+        let (mut full, notes) = build(true, "full-0", self.limit)?;
+        let is_selected = |case: &Case| verdict_on(case, &notes.verdicts);
 
         let mut findings = Findings::default();
         let has_doubt =
@@ -66,10 +66,7 @@ impl Judge<'_> {
             Ending::Finished if killing > 0 => Fate::Killed,
             Ending::Finished => Fate::Survived,
         };
-        let executions = |runs: bool| -> u64 {
-            verdicts.iter().filter(|verdict| verdict.runs == runs).map(|verdict| u64::from(verdict.executions)).sum()
-        };
-        let (executions, executions_selected) = (executions(true) + executions(false), executions(true));
+        let (executions_selected, executions) = notes.executions();
         Ok(Mutant {
             number,
             kind,

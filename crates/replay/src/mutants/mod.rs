@@ -13,6 +13,7 @@ mod verifier_test;
 use crate::builder::Ending;
 use crate::git::{Revision, short};
 use crate::history::check_recording;
+use crate::report::text::number;
 use crate::trial::Order;
 use crate::{Replay, files};
 use anyhow::{Context, Result, bail, ensure};
@@ -60,6 +61,8 @@ impl Replay<'_> {
             watch.during(self.folder.path(), || Ok(self.builder.selecting(&index, "mutants-none", self.limit())?.0))?;
         check(&unmutated.ending)?;
         ensure!(notes.held, "br-select cannot reach this build's test tasks, so no mutant can be put in place");
+        let (standing, all) = notes.executions();
+        say(&format!("{} of {} executions are selected with no mutant", number(standing), number(all)));
         let judge = Judge {
             builder: &self.builder,
             folder: self.folder.path(),

@@ -2,7 +2,7 @@
 
 use super::text::{count, duration, label, number, percent, total, total_seconds};
 use crate::git::short;
-use crate::results::{Fate, Results};
+use crate::results::{Fate, Outcome, Results};
 
 pub const FATES: [Fate; 5] = [Fate::Killed, Fate::Survived, Fate::TimedOut, Fate::Crashed, Fate::NotJudged];
 
@@ -15,14 +15,23 @@ pub fn sentences(results: &Results) -> Vec<String> {
 
 fn history(results: &Results) -> Vec<String> {
     let (subject, runs) = (&results.subject, results.runs());
-    let broken = results.commits.iter().filter(|commit| commit.number > 0 && commit.breakage().is_some()).count();
+    let left_out = |what: &str, fits: fn(&Outcome) -> bool| match results
+        .commits
+        .iter()
+        .filter(|commit| commit.number > 0 && fits(&commit.outcome))
+        .count()
+    {
+        0 => String::new(),
+        commits => format!("; {commits} {what}"),
+    };
     let mut sentences = vec![format!(
-        "Replayed {} of {} in {}..{}{}.",
+        "Replayed {} of {} in {}..{}{}{}.",
         number(runs.clone().count() as u64),
         count(subject.commits, "commit"),
         short(&subject.from),
         short(&subject.to),
-        if broken > 0 { format!("; {broken} did not build") } else { String::new() },
+        left_out("did not build", |outcome| matches!(outcome, Outcome::Broken { .. })),
+        left_out("served as a starting point", |outcome| matches!(outcome, Outcome::Recorded { .. })),
     )];
     if runs.clone().next().is_none() {
         return sentences;
