@@ -14,7 +14,7 @@ const LEAST_LIMIT: Duration = Duration::from_secs(30 * 60);
 impl Replay<'_> {
     /// `line` starts with the commit that the range starts from, whose number is 0.
     pub(crate) fn history(&mut self, line: &[Revision]) -> Result<()> {
-        let share = self.settings.shard.of(line.len() - 1);
+        let share = crate::stretch(self.settings.shard, line.len() - 1);
         if share.is_empty() {
             return Ok(());
         }

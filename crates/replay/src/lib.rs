@@ -21,11 +21,13 @@ mod tool;
 mod trial;
 mod verify;
 
-pub use process::interrupt;
+pub use mutants::Sampler;
+pub use process::{interrupt, run_while, stop_strays};
 pub use tool::Tool;
 pub use trial::Trial;
 
 use anyhow::{Result, bail, ensure};
+use br_selector::task::Shard;
 use builder::Builder;
 use folder::Folder;
 use git::{Git, Revision};
@@ -60,19 +62,10 @@ pub struct Settings {
     pub restart: bool,
 }
 
-/// Part `number` of `count`, from 1.
-#[derive(Clone, Copy, Debug)]
-pub struct Shard {
-    pub number: usize,
-    pub count: usize,
-}
-
-impl Shard {
-    /// This shard's stretch of `0..total`.
-    fn of(self, total: usize) -> Range<usize> {
-        let bound = |number: usize| (total as u128 * number as u128 / self.count as u128) as usize;
-        bound(self.number - 1)..bound(self.number)
-    }
+/// A shard's stretch of `0..total`.
+fn stretch(Shard { number, count }: Shard, total: usize) -> Range<usize> {
+    let bound = |number: u32| total * number as usize / count as usize;
+    bound(number - 1)..bound(number)
 }
 
 /// What the steps of a replay share.
@@ -126,12 +119,12 @@ fn subject_of(settings: &Settings, line: &[Revision]) -> Subject {
 
 #[cfg(test)]
 mod tests {
-    use super::Shard;
+    use super::{Shard, stretch};
 
     #[test]
     fn shards_cover_everything_once() {
         for (total, count) in [(0, 1), (1, 3), (200, 7), (5, 5)] {
-            let covered = (1..=count).flat_map(|number| Shard { number, count }.of(total));
+            let covered = (1..=count).flat_map(|number| stretch(Shard { number, count }, total));
             assert_eq!(Vec::from_iter(covered), Vec::from_iter(0..total));
         }
     }

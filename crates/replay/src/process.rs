@@ -26,12 +26,18 @@ pub fn check_interruption() -> Result<()> {
 
 /// `None` if the time ran out.
 pub fn run(command: &mut Command, folder: &Path, limit: Duration) -> Result<Option<ExitStatus>> {
+    let started = Instant::now();
+    let status = run_while(command, folder, || started.elapsed() < limit && check_interruption().is_ok())?;
+    check_interruption().map(|()| status)
+}
+
+/// `None` if the build had to be stopped.
+pub fn run_while(command: &mut Command, folder: &Path, may_go_on: impl Fn() -> bool) -> Result<Option<ExitStatus>> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     let spawned = command.env(FOLDER_VARIABLE, folder).spawn();
     let mut build = spawned.with_context(|| format!("cannot run {}", command.get_program().display()))?;
-    let started = Instant::now();
-    while build.try_wait()?.is_none() && started.elapsed() < limit && check_interruption().is_ok() {
+    while build.try_wait()?.is_none() && may_go_on() {
         std::thread::sleep(POLL);
     }
     let status = build.try_wait()?;
@@ -46,7 +52,7 @@ pub fn run(command: &mut Command, folder: &Path, limit: Duration) -> Result<Opti
         stop_strays(folder);
     }
     signals::kill_group(build.id());
-    check_interruption().map(|()| status)
+    Ok(status)
 }
 
 /// Kills what the builds of a replay started outside their process groups, such as daemons, and the whole build of a

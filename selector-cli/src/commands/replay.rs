@@ -4,7 +4,8 @@ use crate::build_tool::{BuildCommand, Tool};
 use crate::{payload, text};
 use anyhow::{Context, Result, ensure};
 use br_replay::results::Results;
-use br_replay::{Settings, Shard, report};
+use br_replay::{Settings, report};
+use br_selector::task::Shard;
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -40,7 +41,7 @@ pub struct Arguments {
     #[arg(long, value_name = "GLOB", requires = "mutants")]
     mutate: Vec<String>,
     /// Do only the Kth of N parts of the work
-    #[arg(long, value_name = "K/N", default_value = "1/1", value_parser = shard)]
+    #[arg(long, value_name = "K/N", default_value = "1/1")]
     shard: Shard,
     /// How long one build may take, such as 10m
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
@@ -63,13 +64,6 @@ pub struct Arguments {
     /// The build, such as `mvn test`
     #[arg(last = true, required_unless_present = "merge", value_name = "BUILD")]
     build: Vec<OsString>,
-}
-
-fn shard(text: &str) -> Result<Shard> {
-    let parsed = text.split_once('/').and_then(|(number, count)| Some((number.parse().ok()?, count.parse().ok()?)));
-    let (number, count) =
-        parsed.filter(|(number, count)| (1..=*count).contains(number)).context("give K/N, with K from 1 to N")?;
-    Ok(Shard { number, count })
 }
 
 pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {

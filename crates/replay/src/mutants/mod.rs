@@ -19,7 +19,7 @@ use crate::{Replay, files};
 use anyhow::{Context, Result, bail, ensure};
 use globset::{GlobBuilder, GlobSet};
 use judge::Judge;
-use sample::Sampler;
+pub use sample::Sampler;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -33,7 +33,7 @@ pub fn filter(patterns: &[String]) -> Result<GlobSet> {
 
 impl Replay<'_> {
     pub(crate) fn mutants(&mut self, revision: &Revision, only: &GlobSet) -> Result<()> {
-        let share = self.settings.shard.of(self.settings.mutants);
+        let share = crate::stretch(self.settings.shard, self.settings.mutants);
         if self.results.mutants.len() == share.len() {
             return Ok(());
         }
