@@ -9,7 +9,9 @@ mod summary;
 mod text;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{audit, coverage, doctor, explain, index, init, manual, replay, report, run, select, status, task, who};
+use commands::{
+    audit, case, coverage, doctor, explain, impact, index, init, manual, replay, report, run, select, status, task, who,
+};
 use std::process::ExitCode;
 
 /// Runs only the Java and Kotlin tests that a change affects.
@@ -36,6 +38,10 @@ enum Command {
     Audit(audit::Arguments),
     /// Report the line and branch coverage of the project, or of a change
     Coverage(coverage::Arguments),
+    /// List the endpoints and the service test cases that a change affects
+    Impact(impact::Arguments),
+    /// Record, list and share the test cases of running services
+    Case(case::Arguments),
     /// Measure selection on a repository's history, or on seeded faults
     Replay(replay::Arguments),
     /// Sum up the results of a build's shards as Markdown, and check that none is missing
@@ -68,6 +74,8 @@ fn main() -> ExitCode {
         Command::Status => status::run(out),
         Command::Audit(arguments) => audit::run(arguments, out),
         Command::Coverage(arguments) => coverage::run(arguments, out),
+        Command::Impact(arguments) => impact::run(arguments, out),
+        Command::Case(arguments) => case::run(arguments, out),
         Command::Replay(arguments) => replay::run(arguments, out),
         Command::Report(arguments) => report::run(arguments, out),
         Command::Index(arguments) => index::run(arguments, out),

@@ -36,3 +36,15 @@ pub fn age(at: br_index::Millis) -> String {
         minutes => format!("{} ago", count(minutes / 1440, "day")),
     }
 }
+
+/// Keeps a name from being read as Markdown or HTML.
+pub fn markdown(text: &str) -> String {
+    let escape = |c: char| match c {
+        _ if c.is_control() => " ".into(),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '|' | '~' | '#' | '!' | '@' | '$' | ':' => {
+            format!("&#{};", c as u32)
+        }
+        _ => c.to_string(),
+    };
+    text.chars().map(escape).collect()
+}

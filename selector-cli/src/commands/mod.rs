@@ -1,9 +1,11 @@
 //! One file per command, and what they share.
 
 pub mod audit;
+pub mod case;
 pub mod coverage;
 pub mod doctor;
 pub mod explain;
+pub mod impact;
 pub mod index;
 pub mod init;
 pub mod manual;

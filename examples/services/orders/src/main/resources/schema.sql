@@ -1,0 +1,2 @@
+CREATE TABLE items (name VARCHAR(40) PRIMARY KEY, cents INT NOT NULL);
+INSERT INTO items VALUES ('lamp', 2500), ('piano', 480000);
