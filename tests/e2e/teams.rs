@@ -5,6 +5,7 @@ mod options;
 mod reports;
 mod s3;
 mod shards;
+mod stamps;
 mod stores;
 
 use br_tests::Project;

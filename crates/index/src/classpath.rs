@@ -38,10 +38,14 @@ impl ClassPath {
 
     /// The class file that the JVM would load.
     pub fn read_class(&self, name: &str) -> Option<Vec<u8>> {
-        let file = format!("{name}.class");
+        self.read(&format!("{name}.class"))
+    }
+
+    /// The first resource with this name.
+    pub fn read(&self, file: &str) -> Option<Vec<u8>> {
         self.entries.iter().find_map(|(path, jar)| match jar {
-            Some(jar) => jar.read(&file, self.release),
-            None => std::fs::read(path.join(&file)).ok(),
+            Some(jar) => jar.read(file, self.release),
+            None => std::fs::read(path.join(file)).ok(),
         })
     }
 

@@ -43,6 +43,8 @@ pub enum Input {
     SuiteSetUp,
     /// All that the class path holds beside tests and the bodies of the project's methods.
     ServiceSetUp,
+    /// One entry of a properties resource, or with no key only that the resource is there.
+    Entry(String, Option<String>),
 }
 
 /// What applies to every test of a task.
@@ -101,7 +103,8 @@ impl fmt::Display for Input {
             Input::Class(name) => write!(f, "library class {}", name.replace('/', ".")),
             Input::ClassLookup(name) => write!(f, "class {}", name.replace('/', ".")),
             Input::ClassOutline(name) => write!(f, "the outline of {}", name.replace('/', ".")),
-            Input::Resource(name) | Input::Resources(name) => write!(f, "resource {name}"),
+            Input::Entry(name, Some(key)) => write!(f, "{key} in resource {name}"),
+            Input::Resource(name) | Input::Resources(name) | Input::Entry(name, None) => write!(f, "resource {name}"),
             Input::File(path, FileView::Listing) => write!(f, "the listing of {path}"),
             Input::File(path, FileView::ClassOutline) => write!(f, "the outline of {path}"),
             Input::File(path, _) => write!(f, "file {path}"),

@@ -1,5 +1,7 @@
 //! Measures inputs. The agent and the selector share this code, so equal states give equal digests.
 
+mod entries;
+
 use crate::outline::{self, combine};
 use crate::{ClassPath, Context, Digest, FileView, Input, Jar, Project, Setting, jdk};
 use br_classfile::{Class, Digester};
@@ -57,6 +59,9 @@ impl World {
             Input::ClassLookup(name) => first(&format!("{name}.class")).min(PRESENT),
             Input::ClassOutline(name) => self.class_path().read_class(name).map_or(ABSENT, |bytes| outline_of(&bytes)),
             Input::Resource(name) => first(name),
+            Input::Entry(name, key) => {
+                self.class_path().read(name).map_or(ABSENT, |file| entries::measure(&file, key.as_deref()))
+            }
             Input::Resources(name) => {
                 let found: Vec<Digest> = self.class_path().find(name).map(|(_, digest)| digest).collect();
                 if found.is_empty() { ABSENT } else { combine(found) }

@@ -78,6 +78,9 @@ fn property<'e>(call: &Call<'e>) -> Option<Object<'e>> {
 /// JUnit and the JDK ask for their own properties all the time. Those count for every test whoever asks, so the
 /// stack is worth a look only once a test has set one.
 fn property_named<'e>(call: &Call<'e>, key: String) -> Option<Object<'e>> {
+    if super::stamps::is_only_logged(call, &key) {
+        return None;
+    }
     let is_common = key.starts_with("junit.") || jdk::is_only_a_flag(&key);
     let mut known = call.agent.hooks.properties.0.lock();
     match known.get(&key) {

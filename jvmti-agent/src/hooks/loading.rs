@@ -111,7 +111,7 @@ fn read<'e>(call: &Call<'e>, name: String, stack: Stack, input: fn(String) -> In
     let input = match name.strip_suffix(".class") {
         Some(class) if is_generated(class) => return None,
         Some(class) if stack.scanner => Input::ClassOutline(class.into()),
-        _ => input(name),
+        _ => super::stamps::narrow(call, input(name)),
     };
     call.agent.recorder.look_up(input, stack.caller, Recorded::Always);
     None

@@ -8,6 +8,7 @@ mod junit4;
 mod loading;
 mod peers;
 mod reflection;
+mod stamps;
 mod testng;
 
 pub use environment::note_properties;
@@ -105,6 +106,7 @@ static ROWS: LazyLock<Vec<&Row>> = LazyLock::new(|| {
         loading::ROWS,
         peers::ROWS,
         reflection::ROWS,
+        stamps::ROWS,
         testng::ROWS,
     ];
     tables.into_iter().flatten().collect()

@@ -243,7 +243,7 @@ fn is_input(edit: &Edit, kind: Option<SourceKind>, input: &Input) -> bool {
         Input::File(path, FileView::Kind) => edit.is_added_or_deleted && (*path == edit.path || is_built(path)),
         Input::File(path, FileView::ClassOutline) => is_outline_changed && is_built(path),
         Input::File(path, _) => *path == edit.path || is_built(path),
-        Input::Resource(name) | Input::Resources(name) => {
+        Input::Resource(name) | Input::Resources(name) | Input::Entry(name, _) => {
             is_built(name)
                 || (edit.is_added_or_deleted
                     && built.as_ref().is_some_and(|built| holds(name.trim_end_matches('/'), built)))
