@@ -33,9 +33,11 @@ struct Service {
 fn main() -> Result<()> {
     let (arguments, project) = (Arguments::parse(), Project::empty("orders"));
     copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/services/orders"), &project.root);
-    let fetch = ["dependency:copy", &format!("-Dartifact={OPEN_TELEMETRY}"), "-Dmdep.stripVersion", "-DoutputDirectory=."];
+    let fetch =
+        ["dependency:copy", &format!("-Dartifact={OPEN_TELEMETRY}"), "-Dmdep.stripVersion", "-DoutputDirectory=."];
     project.maven(&[&["package", "-Dmaven.test.skip"][..], &fetch].concat()).succeeds();
-    let ours = format!("-agentpath:{}=service=orders", project.execute(binary(), &["agent-path"]).exits(0).stdout.trim());
+    let ours =
+        format!("-agentpath:{}=service=orders", project.execute(binary(), &["agent-path"]).exits(0).stdout.trim());
     let exporters = ["traces", "metrics", "logs"].map(|signal| format!("-Dotel.{signal}.exporter=none"));
     let theirs = [&["-javaagent:opentelemetry-javaagent.jar".into()], &exporters[..]].concat();
 
@@ -84,7 +86,9 @@ impl Service {
         let client = |number: usize| {
             let (mut connection, mut count) = (None, 0);
             while count == 0 || began.elapsed() < time {
-                let stream = connection.take().map_or_else(|| TcpStream::connect(("127.0.0.1", self.port)).map(BufReader::new), Ok)?;
+                let stream = connection
+                    .take()
+                    .map_or_else(|| TcpStream::connect(("127.0.0.1", self.port)).map(BufReader::new), Ok)?;
                 let case = format!("{}-{number}-{}", self.port, self.rates.len() * 10_000 + count / REQUESTS_OF_A_CASE);
                 (connection, count) = (request(stream, &case)?, count + 1);
             }
