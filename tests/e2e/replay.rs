@@ -26,5 +26,6 @@ fn processes_in(folder: &str) -> Vec<String> {
         let line = String::from_utf8_lossy(&std::fs::read(process.path().join("cmdline")).ok()?).into_owned();
         (line.contains(folder) || process.path().join("cwd").read_link().ok()?.starts_with(folder)).then_some(line)
     });
-    found.collect()
+    // One that has been killed loses its command line first.
+    found.filter(|line| !line.is_empty()).collect()
 }
