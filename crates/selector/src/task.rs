@@ -1,5 +1,6 @@
 //! One test task from start to end: load its index, decide, hand the agent a plan, and fold what the agent wrote.
 
+mod debts;
 mod exchange;
 mod history;
 mod junit;

@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures_util::TryStreamExt;
-use object_store::aws::AmazonS3Builder;
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig};
+use object_store::{ClientConfigKey, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig};
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -36,6 +36,9 @@ impl Remote {
                 ensure!(is_name, "a store on S3 is s3://BUCKET/PREFIX, with its credentials in AWS_* variables");
                 // Plain HTTP is used only where the user names such an endpoint.
                 let builder = AmazonS3Builder::from_env().with_bucket_name(bucket).with_allow_http(true);
+                // The client's own limit for a request must not come before ours.
+                let limit = format!("{}s", timeout.as_secs().min(u32::MAX.into()) + 2);
+                let builder = builder.with_config(AmazonS3ConfigKey::Client(ClientConfigKey::Timeout), limit);
                 let builder = builder.with_retry(RetryConfig { max_retries: 3, ..RetryConfig::default() });
                 (Box::new(builder.build()?), Path::parse(prefix)?, None)
             }

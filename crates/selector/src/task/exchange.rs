@@ -45,6 +45,7 @@ impl Records {
             indexes.push(side.index);
         }
         let mut index = merge::union(indexes);
+        history.debts.enforce(&mut index);
         let newest = |unit: Name| Some((unit.clone(), history.newest_inventory(&unit, &index, |_| true)?));
         index.inventory = units.into_iter().filter_map(newest).collect();
         Self { index, history }

@@ -1,5 +1,6 @@
-//! What a task remembers beside its index. Losing it costs a test JVM or a statistic, and never a test.
+//! What a task remembers beside its index. This checkout's own verdicts never need it.
 
+use super::debts::Debts;
 use super::{Report, TestResult};
 use crate::{Cause, Selection};
 use br_index::format::{self, Effort};
@@ -19,6 +20,7 @@ const JDK: Input = Input::Setting(Setting::Jdk);
 pub struct History {
     /// For each top-level class, its inventory under each outline and set of filters that was seen lately.
     inventories: BTreeMap<Name, BTreeMap<(Digest, Option<Digest>), Listing>>,
+    pub(super) debts: Debts,
     /// A description of each JDK, by its measure.
     pub jdks: BTreeMap<Digest, String>,
     /// The shadow runs, and the runs in which an input selected tests, by the start of their build.
@@ -98,6 +100,7 @@ impl History {
                 tests.into_iter().for_each(|tests| known.tests.get_or_insert_default().extend(tests));
             }
         }
+        self.debts.add(other.debts);
         self.jdks.extend(other.jdks);
         for (at, note) in other.runs {
             let known = self.runs.entry(at).or_default();
@@ -199,6 +202,7 @@ impl History {
             listings.extend(kept.into_iter().take(MAX_INVENTORIES).filter(|(_, listing)| listing.at >= oldest));
             !listings.is_empty()
         });
+        self.debts.forget(oldest);
         while self.runs.len() > MAX_RUNS {
             self.runs.pop_first();
         }

@@ -79,6 +79,7 @@ impl Loaded {
 
     fn add(&mut self, sighting: Sighting, project: &Project, config: &Config) {
         let (index, context) = (&mut self.index, &sighting.context);
+        sighting.ran.iter().for_each(|(id, ..)| self.history.debts.pay(id));
         if !sighting.has_framework {
             return self.sightings.push(sighting);
         }

@@ -44,7 +44,7 @@ impl<'r> Running<'r> {
             Policy { config, now: br_index::now(), everything: request.everything.clone(), edits: &request.edits };
         let mut selection = decide(&loaded.index, &world, &policy);
         loaded.history.name_jdks(&mut selection, &loaded.index, &world);
-        note_debts(&store, &loaded.index, &selection)?;
+        note_debts(&store, &mut loaded, &selection, &world.context)?;
         let ranking = request.order.ranking(&loaded.index, &world, &selection);
 
         if request.shadow || request.everything.is_some() {
@@ -128,15 +128,16 @@ impl<'r> Running<'r> {
     }
 }
 
-/// The record of a test that is selected for shared state shows no change, so the debt must survive a run that is cut
-/// short, or that leaves the test to another shard.
-fn note_debts(store: &Store, index: &TaskIndex, selection: &Selection) -> Result<()> {
+fn note_debts(store: &Store, loaded: &mut Loaded, selection: &Selection, context: &Context) -> Result<()> {
     let debtors = selection.existing().filter(|(_, verdict)| verdict.reason.cause == Cause::SharedState);
-    let debtors: Vec<&String> = debtors.map(|(id, _)| id).filter(|id| !index.tests[*id].owed).collect();
+    let debtors: Vec<&String> = debtors.map(|(id, _)| id).filter(|id| !loaded.index.tests[*id].owed).collect();
     if !debtors.is_empty() {
+        debtors.into_iter().for_each(|id| loaded.history.debts.incur(id, context));
+        // The loaded index is adapted to this checkout.
         let mut stored = store.load()?;
-        debtors.into_iter().for_each(|id| _ = stored.tests.entry(id.clone()).and_modify(|test| test.owed = true));
+        loaded.history.debts.enforce(&mut stored);
         store.save(&stored)?;
+        loaded.history.save(store)?;
     }
     Ok(())
 }

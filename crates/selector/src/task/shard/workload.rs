@@ -55,6 +55,7 @@ pub fn estimate(catalog: &Catalog, world: &World, takes_all: bool) -> Vec<Class>
     let recorded = known.iter().map(|(&unit, tests)| {
         // An edited class may have new tests, which would run in every shard that starts it.
         let is_divisible = tests.iter().all(|(id, test)| stands_alone(baseline, id, test))
+            && source_of(&now, unit).is_some()
             && !catalog.hierarchy(unit).iter().any(|class| is_edited(class));
         let mut tests: Vec<(String, Work)> = tests.iter().map(|&(id, test)| (id.clone(), work(test))).collect();
         let total = |part: fn(&Work) -> u64| tests.iter().map(|(_, work)| part(work)).sum();
