@@ -2,6 +2,7 @@
 
 mod merging;
 mod options;
+mod recipes;
 mod reports;
 mod s3;
 mod shards;
