@@ -3,6 +3,7 @@
 use crate::catalog::{Catalog, ReadClass};
 use crate::reason::{Cause, simple};
 use crate::rules::{blocks_on_line, class_triggers};
+use br_classfile::Method;
 use br_index::{Record, TaskIndex, Test, World};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
@@ -53,9 +54,18 @@ pub fn triggers_by_class(index: &TaskIndex, read: ReadClass) -> Vec<Vec<Trigger>
 pub fn triggers_of_lines(index: &TaskIndex, read: ReadClass, position: usize, lines: &[u32]) -> Vec<Trigger> {
     let catalog = Catalog::new(index, read);
     let Some(recorded) = catalog.at(position) else { return vec![] };
-    let trigger = |&line: &u32| {
-        let text = format!("{}:{line} changed, which this test ran", simple(&recorded.class.source_path()));
-        Some(Trigger::new(blocks_on_line(&catalog, recorded, line.try_into().ok()?), Cause::Code.because(text)))
+    // A line with no instruction, such as a `case` label, stands for the method around it.
+    let around = |line: u16| {
+        let spans = |method: &&Method| {
+            let lines = || method.body.instructions.iter().map(|instruction| instruction.line);
+            lines().any(|other| other < line) && lines().any(|other| other > line) && !method.name.starts_with('<')
+        };
+        recorded.class.methods.iter().filter(spans).flat_map(|method| recorded.blocks(method)).collect()
     };
-    lines.iter().filter_map(trigger).filter(|trigger| !trigger.ids.is_empty()).collect()
+    let trigger = |line: u16| {
+        let text = format!("{}:{line} changed, which this test ran", simple(&recorded.class.source_path()));
+        let blocks = Some(blocks_on_line(&catalog, recorded, line)).filter(|blocks| !blocks.is_empty());
+        Trigger::new(blocks.unwrap_or_else(|| around(line)), Cause::Code.because(text))
+    };
+    lines.iter().filter_map(|&line| line.try_into().ok()).map(trigger).collect()
 }
