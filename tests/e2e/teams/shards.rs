@@ -1,7 +1,7 @@
 //! `--shard`, and `select --format modules`.
 
 use super::{clone, read_json, with_store};
-use br_tests::{Outcome, Project};
+use br_tests::{Build, Outcome, Project};
 use std::collections::BTreeSet;
 
 const KNOWN: &[&str] = &["slowOne", "slowTwo", "slowThree", "slowFour", "quickHeavy", "quickLight", "quickOld"];
@@ -55,6 +55,21 @@ fn they_are_disjoint_complete_and_balanced_while_the_store_changes() {
     assert_eq!(again.exits(0).warns_once("ran the other shards' tests too").ran().len(), 9);
     assert!(read_json(&fresh, "target/result.json")["tasks"][0]["split"].is_null());
     assert_eq!(store.join("records").read_dir().unwrap().count(), 3);
+}
+
+#[test]
+fn they_need_no_records_under_gradle_or_a_testng_suite_file() {
+    let cases = [
+        (Build::Gradle9, "fixtures/timed", KNOWN),
+        (Build::Maven, "fixtures/testng_suite", &["cost", "first", "second"]),
+    ];
+    for (build, fixture, methods) in cases {
+        let goals = &["test", "-DframeworkVersion=7.10.2"];
+        let project = Project::built_with(build, fixture);
+        let shards = ["1/2", "2/2"].map(|shard| project.wrap(&["run", "--shard", shard], goals).succeeds());
+        assert_partition(&shards, methods);
+        project.run(goals).succeeds().runs(&[]);
+    }
 }
 
 #[test]
