@@ -39,9 +39,10 @@ scenarios! {
     #[ignore] junit4_vintage: Maven, "junit4", [JUNIT4, PLATFORM];
     #[ignore] junit4_categories: Maven, "junit4", [JUNIT4, ("excludedGroups", "java.io.Closeable")];
     #[ignore] junit4_gradle: Gradle9, "junit4", [JUNIT4];
-    #[ignore] testng_oldest: Maven, "testng", [("frameworkVersion", "6.11"), ("surefire.version", "2.22.2")];
+    #[ignore] testng_oldest: Maven, "testng", [("frameworkVersion", "7.0.0"), ("surefire.version", "2.22.2")];
     #[ignore] testng_platform: Maven, "testng", [("frameworkVersion", "7.12.0"), PLATFORM];
     #[ignore] testng_gradle: Gradle9, "testng", [("frameworkVersion", "7.5.1")];
+    #[ignore] kotlin: Maven, "kotlin_junit4", [];
     #[ignore] spock: Maven, "spock", [];
     #[ignore] jupiter_oldest: Maven, "bodies", [("jupiter.version", "5.4.2"), ("surefire.version", "2.22.2")];
     #[ignore] jupiter_6: Maven, "jupiter", [("jupiter.version", "6.0.1")];

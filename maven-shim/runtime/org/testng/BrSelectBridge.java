@@ -84,7 +84,8 @@ final class BrSelectBridge {
         if (isDry || methods.isEmpty() || !isOurs(methods.get(0))) {
             return methods;
         }
-        List<ITestNGMethod> chosen = BrSelectMethods.choose(methods, OFFERED);
+        boolean isHosted = outermost.getClass().getName().startsWith("org.junit.");
+        List<ITestNGMethod> chosen = BrSelectMethods.choose(methods, OFFERED, isHosted);
         if (BrSelect.report(BrSelect.MAY_REORDER, null)) {
             BrSelectMethods.reorder(chosen, RUNNERS.get(methods.get(0).getTestClass()));
         }

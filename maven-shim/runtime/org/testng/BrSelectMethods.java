@@ -21,12 +21,15 @@ final class BrSelectMethods {
     private final Map<String, Set<String>> byGroup = new HashMap<>();
     private final Map<String, Set<String>> byClass = new HashMap<>();
     private final Map<String, Set<String>> needs = new HashMap<>();
+    private final Set<String> withInstances = new HashSet<>();
     private final Set<String> prioritised = new HashSet<>();
 
     private BrSelectMethods(List<ITestNGMethod> methods) {
         for (ITestNGMethod method : methods) {
             String id = idOf(method);
-            byId.put(id, method);
+            if (byId.put(id, method) != null) {
+                withInstances.add(classOf(method));
+            }
             at(byClass, classOf(method)).add(id);
             for (String group : method.getGroups()) {
                 at(byGroup, group).add(id);
@@ -54,13 +57,18 @@ final class BrSelectMethods {
     }
 
     /** Leaves out what the agent drops, unless another method depends on it: TestNG would refuse to run. */
-    static List<ITestNGMethod> choose(List<ITestNGMethod> methods, Map<String, Boolean> offered) {
+    static List<ITestNGMethod> choose(List<ITestNGMethod> methods, Map<String, Boolean> offered, boolean isHosted) {
         BrSelectMethods all = new BrSelectMethods(methods);
         Set<String> kept = new HashSet<>();
         for (Map.Entry<String, ITestNGMethod> entry : all.byId.entrySet()) {
             if (!offer(entry.getValue(), offered)) {
-                kept.add(entry.getKey());
-                all.addNeeds(entry.getKey(), kept);
+                // The Platform's engine loses results if the instances of a class take other turns than in discovery.
+                String type = classOf(entry.getValue());
+                boolean isWhole = isHosted && all.withInstances.contains(type);
+                for (String id : isWhole ? all.byClass.get(type) : Collections.singleton(entry.getKey())) {
+                    kept.add(id);
+                    all.addNeeds(id, kept);
+                }
             }
         }
         for (String id : kept) {
