@@ -76,7 +76,7 @@ macro_rules! test_jvms {
 
 test_jvms! {
     jvm_8: 8, ["java8"];
-    #[ignore] jvm_11: 11, ["java8", "inputs", "leftovers", "loaders"];
+    #[ignore] jvm_11: 11, ["java8", "leftovers"];
     #[ignore] jvm_17: 17, ["java8"];
     #[ignore] jvm_21: 21, ["java8", "inputs", "state", "leftovers", "loaders"];
     #[ignore] jvm_25: 25, ["java8", "inputs", "state", "leftovers", "loaders"];
