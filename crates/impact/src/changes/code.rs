@@ -5,7 +5,7 @@ use super::{Changes, File, Place, at};
 use crate::ChangedSource;
 use crate::graph::Node;
 use crate::program::{ModuleId, Program, TypeId, extension, simple_name};
-use crate::source::{Outline, Role, diff};
+use crate::source::{Outline, diff};
 use anyhow::{Result, bail};
 use std::collections::BTreeSet;
 
@@ -30,7 +30,7 @@ impl Changes<'_> {
     pub(super) fn add_code(&mut self, files: &[&File]) -> Result<()> {
         let (mut copied, mut spans, mut problems) = (vec![], vec![], vec![]);
         for file in files {
-            let (first, is_java) = (self.seeds.len(), extension(file.path) == "java");
+            let (first, copied_before, is_java) = (self.seeds.len(), copied.len(), extension(file.path) == "java");
             let [old, new] = [&file.old, &file.new].map(|text| Outline::of(text, !is_java));
             let (module, is_deleted) = (file.module.unwrap_or_default(), file.changed.after.is_none());
             let source_path = if is_deleted { &old } else { &new }.qualified(simple_name(file.path));
@@ -85,7 +85,7 @@ impl Changes<'_> {
                 copied.extend(new.members.iter().filter_map(|member| self.copied_name(&source, member)));
                 lines.extend(1..=file.new.lines().count() as u32);
             }
-            if changes.iter().all(|change| change.new.is_none_or(|member| member.role != Role::Field)) {
+            if copied.len() == copied_before {
                 spans.push((file, first..self.seeds.len()));
             }
             let lines = lines.into_iter().collect();

@@ -1,17 +1,18 @@
 //! From a changed member of a source file to the compiled members that it affects.
 
 use super::{Changes, at};
-use crate::graph::{Node, is_accessor, is_service_wide};
+use crate::Step;
+use crate::graph::{Node, is_accessor};
 use crate::program::annotations::has;
 use crate::program::{MemberId, ModuleId, TypeId};
 use crate::source::diff::Change;
-use crate::source::{Member, Outline, Role, bare, in_parentheses, is_word, split, texts};
-use crate::{Step, entry};
+use crate::source::{Member, Outline, Role, in_parentheses, split, texts};
 use br_classfile::access;
 use std::collections::BTreeSet;
 
 /// Annotations that only the compiler reads.
-const INERT: &[&str] = &["Override", "SuppressWarnings", "Deprecated", "SafeVarargs", "Nullable", "Suppress"];
+pub(super) const INERT: &[&str] =
+    &["Override", "SuppressWarnings", "Deprecated", "SafeVarargs", "Nullable", "Suppress"];
 
 /// A present source file.
 pub(super) struct Source<'s> {
@@ -21,7 +22,7 @@ pub(super) struct Source<'s> {
     pub classes: Vec<TypeId>,
 }
 
-fn is_constructor(member: &Member) -> bool {
+pub(super) fn is_constructor(member: &Member) -> bool {
     member.role == Role::Method
         && (member.name() == "constructor" || member.owner.rsplit('$').next() == Some(member.name()))
 }
@@ -88,9 +89,13 @@ impl Changes<'_> {
     fn is_new_helper(&self, source: &Source, old: &Outline, member: &Member) -> bool {
         let (program, methods) = (self.graph.program, self.methods_named(source, member));
         let is_plain = |&id: &MemberId| {
-            let is_hidden = program.method(id).is(access::PRIVATE | access::STATIC);
-            !program.method(id).is(access::ABSTRACT)
-                && (is_hidden || !(program.overrides(id) || self.graph.has_callbacks(id.0)))
+            let method = program.method(id);
+            let mut inherited = program.types[id.0].supers[1..].iter().flat_map(|&it| program.methods_of(it));
+            let is_for_library =
+                is_accessor(&method.name) || (!method.is(access::STATIC) && self.graph.has_callbacks(id.0));
+            !method.is(access::ABSTRACT)
+                && (method.is(access::PRIVATE) || !is_for_library)
+                && !inherited.any(|it| program.method(it).name == method.name)
         };
         member.role == Role::Method
             && member.annotations().iter().all(|(name, _)| INERT.contains(name) && *name != "Override")
@@ -186,62 +191,5 @@ impl Changes<'_> {
             nodes.extend(fields.filter(is_meant).map(Node::Field));
         }
         self.add_edited(source, origin, false, nodes);
-    }
-
-    /// What the old declaration did that the present classes no longer show.
-    fn add_loss(&mut self, source: &Source, outline: &Outline, old: &Member, new: Option<&Member>, origin: &[Step]) {
-        let (program, graph) = (self.graph.program, self.graph);
-        let kept = new.map_or(vec![], |new| new.annotations().into_iter().map(|(name, _)| name).collect());
-        let lost =
-            old.annotations().into_iter().map(|(name, _)| name).filter(|it| !kept.contains(it) && !INERT.contains(it));
-        let lost: Vec<&str> = lost.filter(|name| !entry::is_entry_annotation(name)).collect();
-        let words = Vec::from_iter(texts(&old.head).into_iter().filter(|word| is_word(word)));
-        let class_of = |word: &&str| entry::removed::resolve(program, source.module, outline, word);
-        let named = || words.iter().map(class_of).filter_map(|name| program.find(source.module, &name));
-        let owners = self.owners(source, &old.class());
-        let mut nodes = vec![];
-        if old.annotations().iter().any(|(name, _)| name.ends_with("EventListener"))
-            || old.name() == "onApplicationEvent"
-        {
-            nodes.extend(named().flat_map(|event| graph.makers(event)));
-        }
-        if old.role == Role::Type {
-            let supertypes = texts(&bare(&old.head)).into_iter().skip_while(|&word| word != old.name()).skip(1);
-            let gone = supertypes.filter(|word| is_word(word) && new.is_none_or(|it| !texts(&it.head).contains(word)));
-            let gone: Vec<String> = gone.map(|word| class_of(&word)).collect();
-            if lost.iter().any(|name| is_service_wide(name)) || gone.iter().any(|name| is_service_wide(name)) {
-                nodes.push(Node::Service(source.module));
-            }
-            // Another implementation takes its place, or a list of them is shorter.
-            let is_controller = lost.iter().any(|name| name.ends_with("Controller"));
-            let gone = gone.iter().filter_map(|name| program.find(source.module, name));
-            nodes.extend(gone.filter(|&it| graph.is_bean(it) && !is_controller).map(Node::Users));
-        } else if lost.contains(&"Bean") {
-            nodes.push(Node::Service(source.module));
-        } else if old.role == Role::Field && new.is_none() {
-            let is_state = !old.has_modifier("static");
-            nodes.extend(owners.iter().filter(|&&it| is_state && !graph.is_bean(it)).map(|&it| Node::Instance(it)));
-        } else if new.is_none() || !lost.is_empty() {
-            let is_passive = |name: &&str| {
-                name.ends_with("EventListener") || name.contains("Transactional") || name.contains("Cache")
-            };
-            let is_handler = old.annotations().iter().any(|(name, _)| entry::is_entry_annotation(name));
-            let is_open = !old.has_modifier("private") && new.is_none();
-            for &owner in &owners {
-                let is_callback = is_open && (graph.has_callbacks(owner) || old.name() == "afterPropertiesSet");
-                let is_hook = !is_handler && old.role == Role::Method && !lost.iter().all(is_passive);
-                let is_structural = matches!(old.role, Role::EnumConstant | Role::Initialiser) || is_constructor(old);
-                nodes.extend(((is_callback && !is_handler) || is_hook || is_structural).then_some(Node::Class(owner)));
-                nodes.extend(
-                    (is_open && is_accessor(old.name()) && !graph.is_bean(owner)).then_some(Node::Instance(owner)),
-                );
-                // Its calls now end in an overload, or in what it overrode.
-                let related = program.types[owner].supers.iter().flat_map(|&it| program.methods_of(it));
-                nodes.extend(
-                    related.filter(|&it| new.is_none() && *program.method(it).name == *old.name()).map(Node::Method),
-                );
-            }
-        }
-        self.add(origin, false, nodes);
     }
 }

@@ -2,6 +2,7 @@
 
 mod code;
 mod copies;
+mod losses;
 mod members;
 mod resources;
 mod settings;

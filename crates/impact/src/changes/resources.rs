@@ -59,8 +59,11 @@ impl Changes<'_> {
     }
 
     fn add_tables(&mut self, file: &File, touched: Vec<Touched>) {
-        if touched.iter().any(|it| it.tables.iter().any(|table| table == ANY_TABLE)) {
+        let tables: Vec<&String> = touched.iter().flat_map(|it| it.tables.iter().chain(&it.referenced)).collect();
+        if tables.iter().any(|table| *table == ANY_TABLE) {
             self.give_up(file, "the tables of a statement are not known, so it counts for all SQL");
+        } else if !tables.is_empty() && !tables.iter().any(|table| self.graph.is_used_table(table)) {
+            self.give_up(file, "no statement or entity is known to use its tables");
         }
         for Touched { line, tables, referenced } in touched {
             let origin = [at(file.path, line)];
@@ -72,8 +75,12 @@ impl Changes<'_> {
 
     fn add_mapper(&mut self, file: &File, roots: [Option<&Element>; 2]) {
         let [old, new] = roots.map(|root| root.map(mybatis::parts).unwrap_or_default());
-        for id in mybatis::changed(&old, &new) {
-            let is_gone = !new.iter().any(|part| part.id() == id);
+        let mut changed = mybatis::changed(&old, &new);
+        // The graph has neither a statement that is gone, nor those of a file outside `src/main`.
+        let is_unseen = file.place != Place::Main && !changed.is_empty();
+        changed.extend(new.iter().filter(|_| is_unseen).map(mybatis::Part::id));
+        for id in changed {
+            let is_gone = is_unseen || !new.iter().any(|part| part.id() == id);
             let methods = self.graph.mapper_methods(&id).into_iter().filter(|_| is_gone).map(Node::Method);
             self.add(&[at(file.path, None)], false, methods.chain([Node::Statement(id.into())]));
         }

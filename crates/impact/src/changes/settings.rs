@@ -36,8 +36,9 @@ impl Changes<'_> {
             let refers = |text: &str| placeholders(text).any(|it| is_within(&key, &it));
             let is_read =
                 |annotation: &Applied| texts(annotation, &[]).into_iter().any(refers) || is_condition(annotation, &key);
-            let mut users =
-                self.holders_of(file, &|it| it.all().any(is_read), &|text| refers(text) || canonical(text) == key);
+            let mut users = self.holders_of(file, &|it| it.all().any(is_read), &|text| {
+                refers(text) || (key.contains('.') && canonical(text) == key)
+            });
             users.extend(self.bound_to(file, &key));
             let (mut is_passed_on, mut is_in_xml) = (false, false);
             for resource in &program.resources {

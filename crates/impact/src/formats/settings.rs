@@ -129,7 +129,10 @@ impl Yaml<'_> {
 
 /// The canonical keys that a text refers to, as `${a.b:default}` or as a validation message's `{a.b}`.
 pub fn placeholders(text: &str) -> impl Iterator<Item = String> {
-    text.split('{').skip(1).filter_map(|rest| Some(canonical(&rest[..rest.find([':', '}'])?])))
+    text.match_indices('{').filter_map(|(at, _)| {
+        let key = &text[at + 1..at + text[at..].find([':', '}'])?];
+        (text[..at].ends_with('$') || key.contains('.')).then(|| canonical(key))
+    })
 }
 
 /// Replaces each placeholder with its value in the default profile, or else with its own default.

@@ -10,7 +10,7 @@ use crate::entry::http;
 use crate::program::annotations::{find, texts};
 use crate::program::{MemberId, TypeId};
 use br_classfile::opcode::*;
-use br_classfile::{Member, Name, Op, access};
+use br_classfile::{Member, Name, Op, access, descriptor};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn is_platform(class: &str) -> bool {
@@ -33,7 +33,7 @@ struct Call<'p> {
 impl<'g> Graph<'g> {
     pub(super) fn add_calls(&mut self) {
         let program = self.program;
-        let routes: FxHashSet<_> = self.entries.iter().filter_map(|entry| Some(entry.route.as_ref()?.site)).collect();
+
         let (mut numbers, mut calls) = (FxHashMap::default(), vec![]);
         for caller in program.methods() {
             let module = program.types[caller.0].module;
@@ -54,13 +54,8 @@ impl<'g> Graph<'g> {
                 }
                 let call = Call { callee, owner: program.find(module, &callee.owner), is_virtual };
                 let number = *numbers.entry(call).or_insert_with(|| (calls.len(), calls.push(call)).0);
-                // A route's handler is an endpoint of its own, and leaves the router's other routes alone.
-                if !routes.contains(&(caller, index)) {
-                    self.link(Node::Call(number), self.node_at(caller, index));
-                    self.link(Node::Stores(caller), Node::CallStores(number));
-                    if let field @ Node::Field(_) = self.node_at(caller, index) {
-                        self.link(field, Node::CallStores(number));
-                    }
+                if !self.routes.contains(&(caller, index)) {
+                    self.add_site(caller, index, call, number);
                 }
                 let is_outside =
                     !program.method(caller).is(access::BRIDGE) && (is_virtual || &*callee.name == "<init>");
@@ -98,6 +93,28 @@ impl<'g> Graph<'g> {
         self.add_http_clients();
     }
 
+    fn add_site(&mut self, caller: MemberId, index: usize, call: Call, number: usize) {
+        let (op, node) = (&self.program.method(caller).body.instructions[index].op, self.node_at(caller, index));
+        let (is_void, mut parameters) =
+            (call.callee.descriptor.ends_with(")V"), descriptor::parameters(&call.callee.descriptor));
+        let is_plain = matches!(op, Op::Invoke { .. }) && &*call.callee.name != "<init>";
+        let is_on_bean = call.owner.is_some_and(|owner| self.is_bean[owner])
+            || matches!(op, Op::Invoke { opcode: INVOKESTATIC, .. });
+        let gives_nothing =
+            is_plain && is_void && is_on_bean && parameters.all(|it| it.len() == 1 || it == "Ljava/lang/String;");
+        self.link(Node::Call(number), if gives_nothing { Node::Caller(caller) } else { node.clone() });
+        // What another class stores when it is only asked for a value is not the caller's work.
+        let only_asks =
+            is_plain && !is_void && call.callee.descriptor.starts_with("()") && call.owner != Some(caller.0);
+        if !only_asks {
+            self.link(Node::Stores(caller), Node::CallStores(number));
+            if matches!(node, Node::Field(_)) {
+                self.link(node, Node::CallStores(number));
+            }
+        }
+        self.callees.entry(caller).or_default().push(number);
+    }
+
     fn dispatch(&mut self, number: usize, call: Call, receiver: TypeId) {
         let (program, callee) = (self.program, call.callee);
         let class = &program.types[receiver];
@@ -128,7 +145,7 @@ impl<'g> Graph<'g> {
             bean.libraries.contains(name) || bean.supers[1..].iter().any(|&it| program.types[it].class.name == *name)
         };
         let own = program.method(self.entries[position].handler);
-        let count = |descriptor| br_classfile::descriptor::parameters(descriptor).count();
+        let count = |descriptor| descriptor::parameters(descriptor).count();
         let is_overload = || bean.class.method(&own.name, &call.callee.descriptor).is_some();
         let is_same = own.descriptor == call.callee.descriptor
             || (count(&own.descriptor) == count(&call.callee.descriptor)

@@ -97,7 +97,7 @@ impl Graph<'_> {
     fn add_field(&mut self, id: MemberId) {
         let (program, class, field) = (self.program, &self.program.types[id.0], self.program.field(id));
         self.add_names(id.0, &class.fields[id.1], Node::Field(id));
-        if field.access & access::STATIC != 0 {
+        if field.access & access::STATIC != 0 && &*field.name != "serialVersionUID" {
             if class.is_enum() && descriptor::class(&field.descriptor) == Some(&class.class.name) {
                 let value_of = program.methods_of(id.0).filter(|&it| &*program.method(it).name == "valueOf");
                 self.link_all(Node::Field(id), value_of.map(Node::Method).chain([Node::Shape(id.0)]));
@@ -178,6 +178,7 @@ impl Graph<'_> {
             let Some(class) = instruction.op.class().and_then(|name| program.find(module, name)) else { continue };
             let next = instructions.get(index + 1).and_then(|next| next.op.member());
             let cause = match &instruction.op {
+                _ if self.routes.contains(&(id, index)) => continue,
                 Op::Type { opcode: LDC, .. } if next.is_some_and(|it| only_names_class(&it.name)) => continue,
                 // `synchronized (Own.class)`, and the `valueOf` of an enum.
                 Op::Type { opcode: LDC, .. }

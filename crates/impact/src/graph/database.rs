@@ -1,6 +1,6 @@
 //! From a table to the statements that use it, and from a statement to its mapper method.
 
-use super::{Graph, Node};
+use super::{Graph, Node, beans};
 use crate::formats::xml::Element;
 use crate::program::annotations::{self, is_one_of, texts};
 use crate::program::{Content, MemberId, ModuleId, TypeId, simple_name};
@@ -46,7 +46,10 @@ impl Graph<'_> {
             self.add_annotated_sql(method, &parts, &find);
             for (index, text) in &program.types[method.0].methods[method.1].written.strings {
                 let node = self.node_at(method, *index);
-                self.add_usage(Usage::of_string(text), &node);
+                // A hook, such as a MyBatis interceptor, only rewrites the statements of others.
+                let mut usage = Usage::of_string(text);
+                usage.tables.retain(|table| table != ANY_TABLE || !beans::is_hook(program, method.0));
+                self.add_usage(usage, &node);
                 if text.ends_with(".sql") {
                     read_files
                         .entry(simple_name(text).trim_start_matches("classpath:"))
@@ -86,6 +89,10 @@ impl Graph<'_> {
     /// Whether code reads a file of SQL to run it with values of its own.
     pub fn is_query_file(&self, path: &str) -> bool {
         !self.effects(&Node::Statement(path.into())).is_empty()
+    }
+
+    pub fn is_used_table(&self, table: &str) -> bool {
+        !self.effects(&Node::Table(table.into())).is_empty()
     }
 
     /// By lower-case name.

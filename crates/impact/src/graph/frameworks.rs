@@ -18,6 +18,8 @@ const INERT: &[&str] = &[
     "java/lang/Enum",
     "java/lang/Cloneable",
     "java/lang/annotation/",
+    "java/lang/AutoCloseable",
+    "java/io/Closeable",
     "java/io/Serializable",
     "DisposableBean",
     "ApplicationListener",
@@ -84,12 +86,16 @@ impl<'g> Graph<'g> {
         let (program, method) = (self.program, self.program.method(id));
         let is_unused = !self.called.contains(&id) && self.is_bean[id.0];
         let is_starter = program.types[id.0].libraries.iter().any(|name| is_starting(name));
+        let name = &*method.name;
+        let is_hook_of_starter = matches!(name, "afterPropertiesSet" | "afterSingletonsInstantiated" | "run" | "start");
+        // A setter or an `init-method`, which a definition of the bean names.
+        let is_named_elsewhere = ["set", "init", "start"].iter().any(|prefix| name.starts_with(prefix))
+            && program.annotations(id).is_empty()
+            && !(beans::is_hook(program, id.0) || self.has_callbacks(id.0));
         has(program.annotations(id), INJECTED)
-            || (&*method.name == "main" && method.is(access::STATIC))
-            || (is_starter && matches!(&*method.name, "afterPropertiesSet" | "afterSingletonsInstantiated" | "run" | "start"))
-            // Setters, and an `init-method`.
-            || (is_unused && !beans::is_hook(program, id.0) && ["set", "init", "start"].iter().any(|it| method.name.starts_with(it)) && program.annotations(id).is_empty() && !self.has_callbacks(id.0))
-            || (is_starter && method.name.starts_with("set") && is_unused)
+            || (name == "main" && method.is(access::STATIC))
+            || (is_starter && (is_hook_of_starter || (is_unused && name.starts_with("set"))))
+            || (is_unused && is_named_elsewhere)
     }
 
     /// Whether a library may call methods of the class that it overrides.
@@ -125,7 +131,7 @@ impl<'g> Graph<'g> {
         let is_marked = program.annotations(id).iter().any(|it| is_hook_annotation(&it.class));
         let is_open = !method.is(access::PRIVATE);
         let may_override = is_open && !method.is(access::STATIC) && self.has_callbacks(id.0);
-        if is_open && is_unused {
+        if is_open && is_unused && !self.is_bean[id.0] {
             self.link(cause.clone(), Node::Named(id.0));
         }
         if !self.is_bean[id.0] && may_override && !class.is_enum() {
@@ -168,9 +174,10 @@ impl<'g> Graph<'g> {
             let is_outside = |node: &Node| match node {
                 Node::Method((owner, _)) | Node::Field((owner, _)) => *owner != id,
                 Node::Instance(_) | Node::Shape(_) => false,
-                Node::Call(_) => {
-                    self.effects(node).iter().any(|it| !matches!(it, Node::Method((owner, _)) if *owner == id))
-                }
+                Node::Call(_) => self
+                    .effects(node)
+                    .iter()
+                    .any(|it| !matches!(it, Node::Method((owner, _)) | Node::Caller((owner, _)) if *owner == id)),
                 _ => true,
             };
             [Node::Users(id), Node::Named(id), Node::Instance(id)]

@@ -23,6 +23,9 @@ use std::ops::Range;
 pub enum Node {
     Method(MemberId),
     Field(MemberId),
+    /// A method that calls a changed one, but gets nothing back from it that it could store.
+    Caller(MemberId),
+
     /// All the calls that name one method.
     Call(usize),
     /// The shared state that a method, or one that it calls, stores.
@@ -62,13 +65,18 @@ pub struct Graph<'g> {
     stretches: FxHashMap<MemberId, Vec<(Range<usize>, MemberId)>>,
     /// The methods that the project's code calls.
     called: FxHashSet<MemberId>,
+    /// The instructions that make a route's handler. It is an endpoint of its own, and leaves the other routes alone.
+    routes: FxHashSet<(MemberId, usize)>,
+    /// The calls that each method makes.
+    callees: FxHashMap<MemberId, Vec<usize>>,
 }
 
 impl<'g> Graph<'g> {
     pub fn new(program: &'g Program, entries: &'g [Entry]) -> Self {
-        let (edges, startup, cached, stretches, called) = Default::default();
+        let (edges, startup, cached, stretches, called, callees) = Default::default();
         let is_bean = beans::find(program, entries);
-        let mut graph = Self { program, entries, edges, is_bean, startup, cached, stretches, called };
+        let routes = entries.iter().filter_map(|entry| Some(entry.route.as_ref()?.site)).collect();
+        let mut graph = Self { program, entries, edges, is_bean, startup, cached, stretches, called, routes, callees };
         graph.split_initialisers();
         graph.add_calls();
         graph.add_endpoints();

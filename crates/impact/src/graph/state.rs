@@ -7,6 +7,7 @@ use crate::program::annotations::has;
 use crate::program::{MemberId, simple_name};
 use br_classfile::opcode::*;
 use br_classfile::{DataFlow, Method, Op, Source, access, descriptor};
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 const CACHING: &[&str] = &["Cacheable", "CachePut", "Caching", "Cached", "CacheResult", "Cache"];
@@ -47,14 +48,35 @@ impl Graph<'_> {
                 self.cached.insert(method);
             }
         }
-        for method in self.startup.clone() {
+        for method in program.methods() {
+            self.link_all(Node::Caller(method), self.effects(&Node::Method(method)).to_vec());
+        }
+        for method in self.run_at_startup() {
             self.link(Node::Method(method), Node::Stores(method));
         }
     }
 
+    /// The start-up methods, and all that they can call.
+    fn run_at_startup(&self) -> FxHashSet<MemberId> {
+        let (mut found, mut pending) = (self.startup.clone(), Vec::from_iter(self.startup.iter().copied()));
+        let mut seen_calls = FxHashSet::default();
+        while let Some(method) = pending.pop() {
+            let calls = self.callees.get(&method).into_iter().flatten().filter(|&&call| seen_calls.insert(call));
+            let targets = calls.flat_map(|&call| self.effects(&Node::CallStores(call)));
+            for node in targets.chain(self.effects(&Node::Stores(method))) {
+                if let Node::Stores(callee) = *node
+                    && found.insert(callee)
+                {
+                    pending.push(callee);
+                }
+            }
+        }
+        found
+    }
+
     /// Whether a start-up method leaves any shared state behind.
     pub fn stores_nothing(&self, method: MemberId) -> bool {
-        let (mut seen, mut pending) = (rustc_hash::FxHashSet::default(), vec![Node::Stores(method)]);
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![Node::Stores(method)]);
         while let Some(node) = pending.pop().filter(|_| self.startup.contains(&method)) {
             if matches!(node, Node::Field(_)) {
                 return false;

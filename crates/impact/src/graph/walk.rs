@@ -74,7 +74,9 @@ impl Graph<'_> {
 
     fn enter<'v>(&self, node: &'v Node, by_branch: bool, scope: Option<ModuleId>) -> Option<Visit<'v>> {
         let (module, is_exact) = match *node {
-            Node::Method(id) => (Some(id.0), !self.startup.contains(&id) && !self.cached.contains(&id)),
+            Node::Method(id) | Node::Caller(id) => {
+                (Some(id.0), !self.startup.contains(&id) && !self.cached.contains(&id))
+            }
             Node::Field((class, _)) | Node::Stores((class, _)) | Node::Class(class) | Node::Users(class) => {
                 (Some(class), false)
             }
@@ -112,8 +114,8 @@ impl Graph<'_> {
     fn step(&self, node: &Node) -> Option<Step> {
         let class = |id: usize| self.program.types[id].short_name();
         let (kind, name) = match node {
-            Node::Method(id) if self.program.method(*id).is(access::BRIDGE) => return None,
-            Node::Method(id) => (StepKind::Method, self.method_name(*id)),
+            Node::Method(id) | Node::Caller(id) if self.program.method(*id).is(access::BRIDGE) => return None,
+            Node::Method(id) | Node::Caller(id) => (StepKind::Method, self.method_name(*id)),
             Node::Endpoint(position) => (StepKind::Method, self.method_name(self.entries[*position].handler)),
             Node::Field(id) => (StepKind::Field, format!("{}.{}", class(id.0), self.program.field(*id).name)),
             Node::Class(id) | Node::Users(id) | Node::Instance(id) | Node::Shape(id) | Node::Named(id) => {

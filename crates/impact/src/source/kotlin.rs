@@ -3,7 +3,7 @@
 use super::{Outline, Role, Token, annotation_length, bare, group_length, is_word, nested, outside, position};
 
 const MODIFIERS: &str = "public private protected internal open final abstract sealed override lateinit const inline \
-                         value data enum annotation inner companion suspend tailrec operator infix external expect actual";
+    value data enum annotation inner companion suspend tailrec operator infix external expect actual";
 
 /// The position of the keyword, if the tokens start a member.
 fn keyword(tokens: &[Token]) -> Option<usize> {

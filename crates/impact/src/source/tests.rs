@@ -48,8 +48,9 @@ fn java_members() {
 
 #[test]
 fn kotlin_members() {
-    let expected = "Type ., Type .Outer, Field Outer.name, Initialiser Outer., Method Outer.second, Type Outer.Companion, \
-        Field Outer$Companion.MOST, Type .Kind, EnumConstant Kind.A, EnumConstant Kind.B, Method Kind.tax, Method .top";
+    let expected = "Type ., Type .Outer, Field Outer.name, Initialiser Outer., Method Outer.second, \
+        Type Outer.Companion, Field Outer$Companion.MOST, Type .Kind, EnumConstant Kind.A, EnumConstant Kind.B, \
+        Method Kind.tax, Method .top";
     assert_eq!(members(KOTLIN, true).join(", "), expected);
 }
 
@@ -58,7 +59,7 @@ proptest! {
 
     #[test]
     fn any_text_equals_itself(
-        words in prop::collection::vec("class|enum|fun|val|object|import|a|@|\\(\\)|\\{\\}|\\{a\\}|[(){};=,.<>\n]", 0..24),
+        words in prop::collection::vec(r"class|enum|fun|val|object|import|a|@|\(\)|\{a?\}|[(){};=,.<>\n]", 0..24),
         is_kotlin: bool,
     ) {
         let text = words.join(" ");

@@ -23,6 +23,8 @@
             <artifactItem><groupId>org.springframework</groupId><artifactId>spring-webflux</artifactId><version>6.1.10</version></artifactItem>
             <artifactItem><groupId>org.springframework.boot</groupId><artifactId>spring-boot</artifactId><version>3.3.1</version></artifactItem>
             <artifactItem><groupId>org.springframework.kafka</groupId><artifactId>spring-kafka</artifactId><version>3.2.1</version></artifactItem>
+            <artifactItem><groupId>io.micrometer</groupId><artifactId>micrometer-observation</artifactId><version>1.13.1</version></artifactItem>
+            <artifactItem><groupId>io.micrometer</groupId><artifactId>micrometer-commons</artifactId><version>1.13.1</version></artifactItem>
             <artifactItem><groupId>io.projectreactor</groupId><artifactId>reactor-core</artifactId><version>3.6.7</version></artifactItem>
             <artifactItem><groupId>org.reactivestreams</groupId><artifactId>reactive-streams</artifactId><version>1.0.4</version></artifactItem>
             <artifactItem><groupId>jakarta.servlet</groupId><artifactId>jakarta.servlet-api</artifactId><version>6.0.0</version></artifactItem>
