@@ -17,7 +17,7 @@ pub(super) fn is_implicit(subject: Subject) -> bool {
     let is_empty_constructor = (name, descriptor) == ("<init>", "()V")
         && subject.is_just(&[Is(ALOAD), Call("<init>"), Is(RETURN)])
         && calls_super;
-    let is_written = name.starts_with("lambda$") || name.starts_with("$anonfun$");
+    let is_written = subject.is_kotlin || name.starts_with("lambda$") || name.starts_with("$anonfun$");
     is_of_kind
         || (is_empty_constructor && method.is(access::PRIVATE))
         || method.is(access::BRIDGE)

@@ -1,6 +1,7 @@
 //! Hides the code that compilers make and nobody wrote, as JaCoCo does, so that both count the same things.
 
 mod finally;
+mod kotlin;
 mod members;
 mod pattern;
 mod resources;
@@ -8,6 +9,7 @@ mod statements;
 mod switches;
 
 use crate::code::Code;
+use crate::inlined;
 use anyhow::Result;
 use br_classfile::{Body, Class, Method, Name, Ways};
 use std::collections::BTreeMap;
@@ -45,25 +47,30 @@ const FILTERS: [fn(Subject, &mut Filtered); 8] = [
 
 /// By method.
 pub(crate) fn of_class(code: &Code) -> Result<Vec<Filtered>> {
-    let is_generated = |names: Vec<Name>| {
+    let is_generated = |names: &[Name]| {
         names.iter().any(|name| name.rsplit(['/', '$']).next().is_some_and(|simple| simple.contains("Generated")))
     };
-    let annotations = code.file.annotation_names(None)?;
-    let is_kotlin = annotations.iter().any(|name| &**name == "kotlin/Metadata");
-    let is_all_generated = is_generated(annotations);
+    let (of_class, mappings) = (code.file.annotation_names(None)?, inlined::mappings(code));
+    let is_kotlin = of_class.iter().any(|name| &**name == "kotlin/Metadata");
     let filter = |number: usize| {
         let method = &code.class.methods[number];
         let subject = Subject { class: &code.class, method, body: &method.body, ways: &code.ways[number], is_kotlin };
         let count = method.body.instructions.len();
         let mut filtered =
             Filtered { hidden: vec![false; count], copy_of: (0..count).collect(), branches: BTreeMap::new() };
-        if is_all_generated
+        let own = code.file.annotation_names(Some(&code.file.methods[number]))?;
+        if is_generated(&of_class)
+            || is_generated(&own)
             || members::is_implicit(subject)
-            || is_generated(code.file.annotation_names(Some(&code.file.methods[number]))?)
+            || (is_kotlin && kotlin::is_implicit(subject, &of_class, &own))
         {
             filtered.hide(0..count);
-        } else {
-            FILTERS.iter().for_each(|filter| filter(subject, &mut filtered));
+            return Ok(filtered);
+        }
+        let for_kotlin = kotlin::FILTERS.iter().filter(|_| is_kotlin);
+        FILTERS.iter().chain(for_kotlin).for_each(|filter| filter(subject, &mut filtered));
+        for (hidden, instruction) in filtered.hidden.iter_mut().zip(&method.body.instructions) {
+            *hidden |= inlined::original(&mappings, instruction.line.into()).is_some();
         }
         Ok(filtered)
     };

@@ -100,3 +100,42 @@ pub fn write(session: &str, at: br_index::Millis, classes: &[ClassData]) -> Vec<
     }
     out
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use proptest::test_runner::RngSeed;
+
+    fn classes() -> impl Strategy<Value = Vec<ClassData>> {
+        let class = (any::<u64>(), ".*", vec(any::<bool>(), 0..300));
+        vec(class.prop_map(|(id, name, probes)| ClassData { id, name, probes }), 1..4)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn joined_files_round_trip(first in classes(), second in classes()) {
+            let joined = [write("a", 1, &first), write("b", 2, &second)].concat();
+            prop_assert_eq!(read(&joined).unwrap(), [first, second].concat());
+        }
+
+        #[test]
+        fn a_cut_inside_a_block_is_reported(classes in classes(), cut in any::<Index>()) {
+            let (whole, last) = (write("a", 1, &classes), write("a", 1, &classes[..classes.len() - 1]).len());
+            let error = read(&whole[..last + 1 + cut.index(whole.len() - last - 1)]).unwrap_err();
+            prop_assert_eq!(error.root_cause().to_string(), "it is cut short");
+        }
+
+        #[test]
+        fn a_changed_byte_gives_an_error_or_other_data(classes in classes(), at in any::<Index>(), change in 1..=255u8) {
+            let (mut bytes, first) = (write("", 0, &classes), write("", 0, &[]).len());
+            // A class's last byte may end in bits that mean nothing.
+            bytes[first + at.index(write("", 0, &classes[..1]).len() - first - 1)] ^= change;
+            prop_assert!(!read(&bytes).is_ok_and(|read| read == classes));
+        }
+    }
+}

@@ -1,0 +1,20 @@
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>fixture</groupId>
+  <artifactId>libraries</artifactId>
+  <version>1</version>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <configuration>
+          <outputDirectory>jars</outputDirectory>
+          <stripVersion>true</stripVersion>
+          <stripClassifier>true</stripClassifier>
+          <artifactItems>@items@</artifactItems>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
