@@ -44,7 +44,11 @@ fn xml_lines(xml: &str) -> Vec<String> {
     let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
     let document = roxmltree::Document::parse_with_options(xml, options).unwrap();
     let described = document.descendants().filter(|node| node.has_tag_name("line")).map(|line| {
-        format!("{:?} {:?}", line.parent().unwrap().attribute("name"), ["nr", "mi", "ci", "mb", "cb"].map(|key| line.attribute(key)))
+        format!(
+            "{:?} {:?}",
+            line.parent().unwrap().attribute("name"),
+            ["nr", "mi", "ci", "mb", "cb"].map(|key| line.attribute(key))
+        )
     });
     let mut lines: Vec<String> = described.collect();
     lines.sort();
@@ -58,7 +62,10 @@ fn lines_are_exact_and_follow_an_edit() {
     project.br_select(&["coverage"]).exits(2).remarks("nothing is recorded");
     project.run(&goals).succeeds();
     assert_as_commented(&project);
-    project.br_select(&["coverage", "--base=main", "--fail-under=100"]).succeeds().prints("No line of code has changed");
+    project
+        .br_select(&["coverage", "--base=main", "--fail-under=100"])
+        .succeeds()
+        .prints("No line of code has changed");
 
     project.apply_edit();
     project.br_select(&["coverage"]).exits(2).remarks("Till.java has changed since its classes were compiled");

@@ -54,7 +54,8 @@ fn main() -> Result<()> {
     run(scratch.path(), "mvn", FETCH, &[])?;
     let jar = scratch.path().join("org.jacoco.cli-nodeps.jar");
     let jacoco = |format: &str, to: &Path| {
-        let words = format!("report target/jacoco.exec --classfiles target/classes --sourcefiles src/main/java --{format}");
+        let words =
+            format!("report target/jacoco.exec --classfiles target/classes --sourcefiles src/main/java --{format}");
         run(&module, "java", "-jar", &[&[&*jar], &Vec::from_iter(words.split(' ').map(Path::new))[..], &[to]].concat())
     };
     let own = |from: &str, format: &str, to: &Path| {

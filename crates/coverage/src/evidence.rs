@@ -41,7 +41,10 @@ impl Evidence<'_> {
                 unite(&mut traces[method], trace);
                 for (line, runs) in with_tests.then(|| by_line(&code, method, trace)).into_iter().flatten() {
                     let bytes = runs.to_le_bytes();
-                    tests.entry((method, line)).or_default().extend(bits::numbers(&bytes).map(|bit| names[bit as usize]));
+                    tests
+                        .entry((method, line))
+                        .or_default()
+                        .extend(bits::numbers(&bytes).map(|bit| names[bit as usize]));
                 }
             })?);
         }
@@ -53,7 +56,11 @@ impl Evidence<'_> {
             for (line, runs) in by_line(&code, method, &traces[method]) {
                 let Some((class, number)) = inlined::original(&mappings, line) else { continue };
                 let tests = tests.remove(&(method, line)).into_iter().flatten().collect();
-                copies.push((class.into(), number, Line { instructions: Counter::one(runs != 0), tests, ..Line::default() }));
+                copies.push((
+                    class.into(),
+                    number,
+                    Line { instructions: Counter::one(runs != 0), tests, ..Line::default() },
+                ));
             }
         }
         let methods = count::methods(&code, &traces)?.into_iter().map(|(number, mut method)| {

@@ -28,7 +28,12 @@ pub(crate) fn mappings<'c>(code: &Code<'c>) -> Vec<Mapping<'c>> {
         let (file, copy) = rest.split_once(':')?;
         let (file, count) = file.split_once(',').unwrap_or((file, "1"));
         let number = |text: &str| text.parse::<u16>().ok().map(u32::from);
-        Some(Mapping { class: classes.get(file)?, original: number(original)?, copy: number(copy)?, count: number(count)? })
+        Some(Mapping {
+            class: classes.get(file)?,
+            original: number(original)?,
+            copy: number(copy)?,
+            count: number(count)?,
+        })
     };
     let is_copy = |mapping: &Mapping| mapping.class != &*code.class.name || mapping.original != mapping.copy;
     rows.lines().filter_map(mapping).filter(is_copy).collect()

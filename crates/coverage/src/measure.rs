@@ -67,4 +67,3 @@ pub fn measure(project: &Project, indexes: &[&TaskIndex], request: &Request) -> 
     let name = project.root.file_name().unwrap_or_default().to_string_lossy().into();
     Ok(Report { name, base: request.base.clone(), modules, tests, notices: Notice::gather(draft.notices) })
 }
-

@@ -84,7 +84,7 @@ impl Layout {
         let tests: BTreeSet<&String> = contexts().flat_map(|context| &context.test_folders).collect();
         let entries: BTreeSet<&String> = contexts().flat_map(|context| &context.class_path).collect();
         for folder in entries.difference(&tests).map(|entry| project.resolve(entry)) {
-            let is_known = layout.modules.values().any(|folders| folders.contains(&folder));
+            let is_known = layout.modules.values().flatten().any(|known| folder.starts_with(known));
             if let Some(module) = folder.ancestors().find(|up| up.starts_with(root) && is_module(up))
                 && !is_known
                 && !name(&folder).to_lowercase().contains("test")
@@ -101,19 +101,25 @@ impl Layout {
         }
     }
 
-    /// The classes, without those for other Java releases, and the names of those that a pattern excludes.
+    /// The classes, and the names of those that a pattern excludes. Of a class for several Java releases, the base counts.
     pub fn read_classes(&self, excludes: &[String]) -> Result<(Vec<Compiled<'_>>, Vec<String>)> {
         let mut patterns = GlobSetBuilder::new();
         excludes.iter().try_for_each(|pattern| Glob::new(pattern).map(|glob| _ = patterns.add(glob)))?;
         let (patterns, mut classes, mut excluded) = (patterns.build()?, vec![], vec![]);
         for (module, folder) in self.modules.iter().flat_map(|(module, all)| all.iter().map(move |one| (module, one))) {
+            let mut by_name = BTreeMap::new();
             for file in files_below(folder, &["class"]) {
-                let inside = file.strip_prefix(folder)?;
-                let name = inside.with_extension("").to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-                if patterns.is_match(inside) || patterns.is_match(&name) {
-                    excluded.push(name);
-                } else if !name.starts_with("META-INF/") {
-                    classes.push(Compiled { module, name, file, bytes: vec![] });
+                let inside = file.strip_prefix(folder)?.with_extension("");
+                let path = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                match path.strip_prefix("META-INF/versions/").and_then(|rest| rest.split_once('/')) {
+                    Some((_, name)) => _ = by_name.entry(name.to_owned()).or_insert(file),
+                    None => _ = by_name.insert(path, file),
+                }
+            }
+            for (name, file) in by_name {
+                match patterns.is_match(&name) || patterns.is_match(format!("{name}.class")) {
+                    true => excluded.push(name),
+                    false => classes.push(Compiled { module, name, file, bytes: vec![] }),
                 }
             }
         }

@@ -20,7 +20,8 @@ impl Browser {
         let mut command = Command::new("sh");
         command.arg("-c").arg(format!("exec chromium {OPTIONS} --user-data-dir=\"$0\" 3<&0 4>&1 >&2")).arg(profile);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let mut browser = Self { answers: BufReader::new(process.stdout.take().unwrap()), process, session: None, calls: 0 };
+        let mut browser =
+            Self { answers: BufReader::new(process.stdout.take().unwrap()), process, session: None, calls: 0 };
         let page = browser.call("Target.createTarget", json!({"url": "about:blank"}));
         let attached = browser.call("Target.attachToTarget", json!({"targetId": page["targetId"], "flatten": true}));
         browser.session = Some(attached["sessionId"].clone());
@@ -50,13 +51,17 @@ impl Browser {
     /// Waits for the page to be drawn, so that a key has had its effect.
     pub fn evaluate(&mut self, expression: &str) -> Value {
         let expression = format!("new Promise(requestAnimationFrame).then(() => {expression})");
-        self.call("Runtime.evaluate", json!({"expression": expression, "awaitPromise": true}))["result"]["value"].clone()
+        self.call("Runtime.evaluate", json!({"expression": expression, "awaitPromise": true}))["result"]["value"]
+            .clone()
     }
 
     pub fn press(&mut self, key: &str, code: u8) {
         let text = if key == "Enter" { "\r" } else { "" };
         for kind in ["keyDown", "keyUp"] {
-            self.call("Input.dispatchKeyEvent", json!({"type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text}));
+            self.call(
+                "Input.dispatchKeyEvent",
+                json!({"type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text}),
+            );
         }
     }
 
@@ -65,7 +70,9 @@ impl Browser {
     pub fn tab_to(&mut self, start: &str) {
         let is_found = (0..30).any(|_| {
             self.press("Tab", 9);
-            self.evaluate("document.activeElement.closest('a, button')?.innerText").as_str().is_some_and(|text| text.starts_with(start))
+            self.evaluate("document.activeElement.closest('a, button')?.innerText")
+                .as_str()
+                .is_some_and(|text| text.starts_with(start))
         });
         assert!(is_found, "the keyboard does not reach `{start}`");
         self.press("Enter", 13);
@@ -75,7 +82,10 @@ impl Browser {
     #[track_caller]
     pub fn shows(&mut self, shown: &[&str], hidden: &[&str]) {
         let text = self.evaluate("document.body.innerText").as_str().unwrap().to_owned();
-        assert!(shown.iter().all(|part| text.contains(part)) && !hidden.iter().any(|part| text.contains(part)), "{text}");
+        assert!(
+            shown.iter().all(|part| text.contains(part)) && !hidden.iter().any(|part| text.contains(part)),
+            "{text}"
+        );
     }
 }
 

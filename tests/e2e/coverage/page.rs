@@ -17,7 +17,10 @@ pub fn check(project: &Project) {
     let mut browser = Browser::start(&project.outside("browser"));
     let open = |options: &[&str], name: &str| {
         let file = project.outside(name);
-        project.br_select(&[&["coverage", "-o", file.to_str().unwrap()], options].concat()).succeeds().prints("Covered");
+        project
+            .br_select(&[&["coverage", "-o", file.to_str().unwrap()], options].concat())
+            .succeeds()
+            .prints("Covered");
         file
     };
     let [change, whole] = [open(&["--base=main"], "change.html"), open(&["--lang=zh"], "whole.html")];

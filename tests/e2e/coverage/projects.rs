@@ -41,8 +41,16 @@ fn a_report_says_when_it_rests_on_format_1() {
 #[test]
 fn modules_are_found_without_flags() {
     let project = Project::new("fixtures/reactor");
-    project.replace("core/src/main/java/core/Text.java", "\"Bye\"; }", "\"Bye\"; }\npublic static int two() { return 2; }");
-    project.replace("web/src/test/java/web/PageTest.java", "assertEquals(\"Bye\",", "core.Text.two(); assertEquals(\"Bye\",");
+    project.replace(
+        "core/src/main/java/core/Text.java",
+        "\"Bye\"; }",
+        "\"Bye\"; }\npublic static int two() { return 2; }",
+    );
+    project.replace(
+        "web/src/test/java/web/PageTest.java",
+        "assertEquals(\"Bye\",",
+        "core.Text.two(); assertEquals(\"Bye\",",
+    );
     project.write("tools/src/main/java/Idle.java", "class Idle {}");
     project.run(&["test"]).succeeds();
     let report = report(&project, &[]);

@@ -105,7 +105,8 @@ fn coroutines(subject: Subject, filtered: &mut Filtered) {
 
     let mut locals = Locals::default();
     let dispatch = [marker, Store('s'), Is(ALOAD), Field(GETFIELD, "label"), Is(LOOKUPSWITCH)];
-    let Some(first) = (0..subject.body.instructions.len()).find_map(|at| subject.bind(at, &dispatch, &mut locals)) else {
+    let Some(first) = (0..subject.body.instructions.len()).find_map(|at| subject.bind(at, &dispatch, &mut locals))
+    else {
         return;
     };
     filtered.hide(0..subject.after(first, &[Is(ALOAD), Call("throwOnFailure")]).unwrap_or(first));

@@ -10,7 +10,7 @@ pub(super) fn is_implicit(subject: Subject) -> bool {
     let (name, descriptor) = (&*method.name, &*method.descriptor);
     let is_of_kind = match class.supertypes.first().map(|name| &**name) {
         Some("java/lang/Enum") => is_enum_member(subject),
-        Some("java/lang/Record") => is_record_member(subject),
+        Some("java/lang/Record") => is_record_member(subject) || is_accessor(subject),
         _ => false,
     };
     let calls_super = matches!(subject.op(1), Some(Op::Invoke { method, .. }) if method.owner != class.name);
@@ -35,6 +35,12 @@ fn is_enum_member(subject: Subject) -> bool {
         }
         _ => false,
     }
+}
+
+fn is_accessor(subject: Subject) -> bool {
+    subject.body.instructions.len() == 3
+        && subject.method.descriptor.starts_with("()")
+        && subject.after(0, &[Is(ALOAD), Field(GETFIELD, &subject.method.name)]).is_some()
 }
 
 /// `toString`, `hashCode` and `equals` hand their arguments to a call site of the same name.

@@ -22,7 +22,10 @@ fn run(command: &mut Command) {
 fn lay_out(root: &Path, libraries: &[&str]) {
     let item = |coordinates: &&str| {
         let parts = ["groupId", "artifactId", "version", "type", "classifier"].iter().zip(coordinates.split(':'));
-        format!("<artifactItem>{}</artifactItem>", String::from_iter(parts.map(|(tag, text)| format!("<{tag}>{text}</{tag}>"))))
+        format!(
+            "<artifactItem>{}</artifactItem>",
+            String::from_iter(parts.map(|(tag, text)| format!("<{tag}>{text}</{tag}>")))
+        )
     };
     let items = String::from_iter(libraries.iter().chain([&JACOCO]).map(item));
     fs::write(root.join("pom.xml"), include_str!("../../tests/pom.xml").replace("@items@", &items)).unwrap();
@@ -61,7 +64,9 @@ fn figures(xml: &str) -> BTreeMap<String, String> {
     for tag in xml[xml.find("<package").unwrap()..].split('<').skip(1).map(str::trim) {
         let values: Vec<&str> = tag.split('"').skip(1).step_by(2).collect();
         match tag.split(' ').next().unwrap() {
-            kind @ ("line" | "counter") => _ = figures.insert(format!("{kind} {} {}", open.join("/"), values[0]), values[1..].join(" ")),
+            kind @ ("line" | "counter") => {
+                _ = figures.insert(format!("{kind} {} {}", open.join("/"), values[0]), values[1..].join(" "))
+            }
             _ if tag.starts_with('/') => _ = open.pop(),
             _ if !tag.ends_with("/>") => open.push(values.join(" ")),
             _ => {}
@@ -92,9 +97,13 @@ fn every_figure_of_java_code_is_the_same() {
 #[test]
 fn nearly_every_line_of_kotlin_code_is_the_same() {
     let folder = tempfile::tempdir().unwrap();
-    lay_out(folder.path(), &["com.squareup.okhttp3:okhttp:4.12.0", "org.jetbrains.kotlinx:kotlinx-coroutines-core-jvm:1.10.2"]);
+    lay_out(
+        folder.path(),
+        &["com.squareup.okhttp3:okhttp:4.12.0", "org.jetbrains.kotlinx:kotlinx-coroutines-core-jvm:1.10.2"],
+    );
     let reports = reports(folder.path());
-    let (lines, differences) = (reports[0].keys().filter(|place| place.starts_with("line")).count(), differences(&reports, "line"));
+    let (lines, differences) =
+        (reports[0].keys().filter(|place| place.starts_with("line")).count(), differences(&reports, "line"));
     println!("{} of {lines} lines differ: {differences:#?}", differences.len());
     assert!(lines > 10_000 && differences.len() * 100 < lines);
 }

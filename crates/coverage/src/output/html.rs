@@ -155,22 +155,21 @@ impl<'d> Document<'d> {
     }
 }
 
-/// A part of a donut or of a bar, in hundredths of the whole.
+/// A part of a donut or of a bar.
 struct Share {
     status: Status,
     count: u64,
+    /// In hundredths of the whole.
     start: f64,
-    length: f64,
 }
 
 fn shares(totals: &Totals) -> Vec<Share> {
-    let (Totals { lines, partial, .. }, mut start) = (*totals, 0.0);
+    let (Totals { lines, partial, .. }, mut before) = (*totals, 0);
     let counts =
         [(Status::Covered, lines.covered - partial), (Status::Partial, partial), (Status::Missed, lines.missed)];
     let share = |(status, count)| {
-        let length = count as f64 * 100.0 / lines.total().max(1) as f64;
-        start += length;
-        Share { status, count, start: start - length, length }
+        before += count;
+        Share { status, count, start: (before - count) as f64 * 100.0 / lines.total().max(1) as f64 }
     };
     counts.map(share).into()
 }
