@@ -1,6 +1,6 @@
 //! Coverage reports.
 
-mod browser;
+pub mod browser;
 mod imports;
 mod page;
 mod projects;
@@ -80,7 +80,7 @@ fn lines_are_exact_and_follow_an_edit() {
     project.br_select(&["coverage", "--base=main", "--fail-under=66.6"]).succeeds().prints("missed: 4");
     project.br_select(&["coverage", "--base=main", "--fail-under=67"]).exits(1).remarks("66.6% of changed lines");
     project.br_select(&["coverage", "--base=main", "--format=md"]).prints(&format!("| `{TILL}` | 66.6% (2/3) |"));
-    assert_eq!(report(&project, &["--exclude=**/Unused.class"])["files"].as_array().unwrap().len(), 2);
+    assert_eq!(report(&project, &["--exclude=**/Unused.class"])["files"].as_array().unwrap().len(), 3);
     page::check(&project);
 
     project.write(TILL, &format!("{}\r\n", Vec::from_iter(project.read(TILL).lines()).join("\r\n")));

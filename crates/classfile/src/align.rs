@@ -48,7 +48,9 @@ fn family(code: &Code, index: usize) -> u8 {
 
 fn without_probes(class: &ClassFile, code: &Code) -> Vec<usize> {
     let count = code.instructions.len();
-    let Some((mut index, array)) = prologue(class, code) else { return (0..count).collect() };
+    let Some((mut index, array)) = prologue(class, code).or_else(|| interface_prologue(class, code)) else {
+        return (0..count).collect();
+    };
     let mut kept = Vec::with_capacity(count);
     while index < count {
         // No original instruction touches the new local, so a load of it starts a four-instruction probe.
@@ -60,6 +62,15 @@ fn without_probes(class: &ClassFile, code: &Code) -> Vec<usize> {
         }
     }
     kept
+}
+
+/// Before Java 11, an interface's static initialiser fetches the array by itself, and keeps it in a field too.
+fn interface_prologue(class: &ClassFile, code: &Code) -> Option<(usize, u16)> {
+    let store = code.instructions.iter().position(|instruction| instruction.opcode == PUTSTATIC)?;
+    let is_jacocos = class.pool.reference(code.operands(store).u16().ok()?).ok()?.name == "$jacocoData";
+    let (opcode, array) =
+        code.instructions.get(store + 1).filter(|_| is_jacocos).and_then(|_| code.local(store + 1))?;
+    (opcode == ASTORE).then_some((store + 2, array))
 }
 
 /// The length of JaCoCo's prologue, and the local that it fills.

@@ -58,6 +58,10 @@ impl<'d> Draft<'d> {
         }
     }
 
+    pub fn add_executed(&mut self, name: &str, runs: &'d Runs) {
+        self.by_name.get(name).into_iter().flatten().for_each(|&at| self.evidence[at].recorded.push(runs));
+    }
+
     pub fn add_imported(&mut self, data: &'d ClassData, versions: &'d Versions) {
         let (candidates, name) = (self.by_name.get(&*data.name), data.name.replace('/', "."));
         let Some(candidates) = candidates else { return self.notices.push((Topic::OtherClasses, name)) };

@@ -44,7 +44,7 @@ impl Evidence<'_> {
                     tests
                         .entry((method, line))
                         .or_default()
-                        .extend(bits::numbers(&bytes).map(|bit| names[bit as usize]));
+                        .extend(bits::numbers(&bytes).filter_map(|bit| names.get(bit as usize)));
                 }
             })?);
         }

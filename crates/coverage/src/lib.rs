@@ -25,4 +25,5 @@ mod statements;
 
 pub use measure::{Request, measure};
 pub use notice::{Notice, Topic};
+pub use recorded::Executed;
 pub use report::*;

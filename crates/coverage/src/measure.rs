@@ -20,6 +20,8 @@ pub struct Request {
     pub exec_files: Vec<PathBuf>,
     /// Folders and archives with the other versions of the classes that those files speak of.
     pub other_classes: Vec<PathBuf>,
+    /// What ran outside tests, as in traced services.
+    pub executed: Vec<recorded::Executed>,
     /// Patterns for the class files to leave out, such as `**/dto/**`.
     pub excludes: Vec<String>,
     /// Whether each line lists the tests that ran it.
@@ -48,11 +50,14 @@ pub fn measure(project: &Project, indexes: &[&TaskIndex], request: &Request) -> 
     let runs: Vec<_> = runs.collect();
     let wanted = data.values().flatten().map(|class| class.id).collect();
     let recorded = indexes.iter().flat_map(|index| &index.classes).map(|class| &class.bytes[..]);
+    let recorded = recorded.chain(request.executed.iter().map(|class| &class.bytes[..]));
     let known = classes.iter().map(|class| &class.bytes[..]).chain(recorded).filter(|_| !data.is_empty());
     let versions = Versions::find(&wanted, known.collect(), &request.other_classes)?;
+    let executed: Vec<_> = request.executed.iter().map(|class| (&*class.name, class.runs())).collect();
 
     let mut draft = Draft::new(project, &classes, stale);
     indexes.iter().zip(&runs).for_each(|(index, runs)| draft.add_recorded(index, runs));
+    executed.iter().for_each(|(name, runs)| draft.add_executed(name, runs));
     data.values().flatten().for_each(|class| draft.add_imported(class, &versions));
     let files = draft.files(request.with_tests)?;
     let mut modules = draft.with_sources(files, &Sources { project, layout: &layout, indexes })?;

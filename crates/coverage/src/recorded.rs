@@ -26,8 +26,22 @@ pub(crate) struct Runs<'r> {
     bytes: &'r [u8],
     pub under_jacoco: bool,
     rough: &'r [u8],
+    /// Empty if it ran outside tests.
     tests: Vec<u32>,
     probes: Vec<&'r [u8]>,
+}
+
+/// A class file of any version, with a bit for each of its blocks that ran outside tests.
+pub struct Executed {
+    pub name: br_index::Name,
+    pub bytes: Vec<u8>,
+    pub blocks: Vec<u8>,
+}
+
+impl Executed {
+    pub(crate) fn runs(&self) -> Runs<'_> {
+        Runs { bytes: &self.bytes, under_jacoco: false, rough: ALL_ROUGH, tests: vec![], probes: vec![&self.blocks] }
+    }
 }
 
 /// A record from format 1 has no footprint, and gets one from its blocks.
@@ -99,7 +113,7 @@ impl Runs<'_> {
         let other = (self.bytes != current.bytes).then(|| Code::parse(self.bytes)).transpose()?;
         let old = other.as_ref().unwrap_or(current);
         let (details, bridges, mut rough) = (Details::of(&old.class), carry::bridges(old, current), vec![]);
-        for (tests, probes) in self.tests.chunks(64).zip(self.probes.chunks(64)) {
+        for (first, probes) in (0..).step_by(64).zip(self.probes.chunks(64)) {
             let mut hits = vec![0u64; details.probe_count as usize];
             for (bit, probes) in probes.iter().enumerate() {
                 let fired = bits::numbers(probes).take_while(|&probe| probe < details.probe_count);
@@ -123,7 +137,7 @@ impl Runs<'_> {
                 if counting == Counting::Own {
                     finish_lines(&method.body, ways, &mut trace);
                 }
-                found(bridge.new, &bridge.carry(old, current, &trace), tests);
+                found(bridge.new, &bridge.carry(old, current, &trace), &self.tests[first..]);
             }
         }
         Ok(rough)

@@ -74,7 +74,8 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
     let indexes: Vec<_> = workspace.iter().flat_map(|open| &open.tasks).map(|task| &task.index).collect();
 
     let with_tests = format == Format::Html;
-    let request = Request { base, exec_files: exec, other_classes: classes, excludes: exclude, with_tests };
+    let request =
+        Request { base, exec_files: exec, other_classes: classes, excludes: exclude, with_tests, executed: vec![] };
     let report = measure(&current_project()?, &indexes, &request)?;
     for notice in &report.notices {
         let text = notice.text(Language::English);

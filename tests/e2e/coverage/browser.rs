@@ -28,7 +28,7 @@ impl Browser {
         browser
     }
 
-    fn call(&mut self, method: &str, parameters: Value) -> Value {
+    pub fn call(&mut self, method: &str, parameters: Value) -> Value {
         self.calls += 1;
         let (id, mut request) = (self.calls, json!({"id": self.calls, "method": method, "params": parameters}));
         self.session.iter().for_each(|session| request["sessionId"] = session.clone());
@@ -38,7 +38,7 @@ impl Browser {
         answer["result"].clone()
     }
 
-    fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+    pub fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
         let mut messages = (&mut self.answers).split(0).map(|bytes| serde_json::from_slice(&bytes.unwrap()).unwrap());
         messages.find(is_wanted).expect("`chromium` is on PATH, and runs")
     }

@@ -27,7 +27,7 @@ pub fn check(project: &Project) {
 
     browser.open(&change);
     browser.shows(&["66.6% covered", "Failed tests", MARKUP], &["String.join"]);
-    browser.tab_to("Till.java:32");
+    browser.tab_to("Till.java:31");
     browser.shows(&["</td><script>alert(1)</script>", "\"&amp;\"", "Added", "Modified"], &["Failed tests"]);
     assert_eq!(browser.evaluate("document.querySelectorAll('script, img').length"), 0);
     browser.tab_to("1");
