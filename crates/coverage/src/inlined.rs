@@ -52,12 +52,16 @@ pub(crate) fn credit_all(classes: &mut [Option<Measured>]) {
         copies.entry(class).or_default().entry(number).or_default().add(&line);
     }
     for class in classes.iter_mut().flatten().map(|measured| &mut measured.class) {
-        let Some(copies) = copies.get(&*class.name) else { continue };
-        for (number, line) in class.methods.iter_mut().flat_map(|method| &mut method.lines) {
-            if let Some(copies) = copies.get(number) {
-                line.add(copies);
-                (line.instructions, line.branches) = (Counter::one(line.instructions.covered > 0), Counter::default());
-            }
+        for (number, mut all) in copies.get(&*class.name).cloned().unwrap_or_default() {
+            // A lambda that is inlined into an object has no code but the copy, and counts for the method around it.
+            let distance = |at: &usize| Some(number - class.methods[*at].lines.range(..=number).next_back()?.0);
+            let Some(first) = (0..class.methods.len()).min_by_key(|at| distance(at).unwrap_or(u32::MAX)) else {
+                continue;
+            };
+            class.methods.iter_mut().filter_map(|method| method.lines.remove(&number)).for_each(|line| all.add(&line));
+            let instructions = Counter::one(all.instructions.covered > 0);
+            class.methods[first].lines.insert(number, Line { instructions, branches: Counter::default(), ..all });
         }
+        class.methods.retain(|method| !method.lines.is_empty());
     }
 }

@@ -112,7 +112,7 @@ fn coroutines(subject: Subject, filtered: &mut Filtered) {
     filtered.hide(0..subject.after(first, &[Is(ALOAD), Call("throwOnFailure")]).unwrap_or(first));
     for at in first..subject.body.instructions.len() {
         if subject.bind(at, &[Load('s'), Is(IF_ACMPNE), Load('s'), Is(ARETURN)], &mut locals).is_some() {
-            filtered.hide(at..subject.target(at + 1).unwrap_or(at));
+            filtered.hide(at - usize::from(subject.is(at - 1, DUP))..subject.target(at + 1).unwrap_or(at));
         }
     }
     let refusal = [New("java/lang/IllegalStateException"), Is(DUP), Is(LDC), Call("<init>"), Is(ATHROW)];

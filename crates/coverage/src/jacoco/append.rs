@@ -8,18 +8,18 @@ use crate::output::Language;
 use crate::recorded::{self, Counting, Runs};
 use anyhow::{Context, Result};
 use br_index::{Project, Store, World};
-use br_selector::lookup::{Standing, standing};
+use br_selector::lookup::standing;
 use rayon::prelude::*;
 use std::io::Write;
 use std::path::Path;
 
-/// Appends to `file` the coverage of the tests that the task's latest run skipped. Returns a warning, if there is one.
+/// Appends to `file` the coverage of each test of a task that could be skipped. Those that have just run are in it
+/// already, to the same effect. Returns a warning, if there is one.
 pub fn append_skipped(project: &Project, task: &str, file: &Path) -> Result<Option<String>> {
     let index = Store::of_task(project, task)?.load()?;
     let world = World::new(project.clone(), index.context.clone());
     let mut skipped = standing(&index, &world);
-    let has_run = |test: &Standing| test.test.records.iter().any(|record| record.at == index.context.started);
-    skipped.retain(|test| !has_run(test) && !test.is_stale && test.record.is_evidence());
+    skipped.retain(|test| !test.is_stale && test.record.is_evidence());
     let footprints = recorded::footprints(&index, &skipped);
 
     let class_data = |(name, mut runs): (&str, Vec<Runs>)| {
