@@ -40,6 +40,21 @@ fn declared_encoding(file: &Path) -> Option<&'static Encoding> {
     })
 }
 
+/// A line whose code cannot have come from this text: it is blank there, or stands before its method's name.
+fn misplaced_line(file: &SourceFile, text: &str) -> Option<u32> {
+    let shapes = Shapes::of(text, false);
+    let on_blank = file.lines.keys().copied().find(|&line| line > 1 && !shapes.at(line).has_text);
+    // A generator such as Lombok puts a whole method on the line of its annotation.
+    let mut methods = file.classes.iter().flat_map(|class| &class.methods).filter(|method| method.lines.len() > 1);
+    on_blank.or_else(|| {
+        methods.find_map(|method| {
+            let named =
+                text.lines().position(|line| line.contains(&*method.name)).filter(|_| !method.name.starts_with('<'))?;
+            method.lines.keys().copied().find(|&line| line > 0).filter(|&first| first as usize <= named)
+        })
+    })
+}
+
 impl Sources<'_> {
     /// Gives a file its source, if there is one. `built` is when its classes were last written.
     /// Returns whether it is in doubt that they were compiled from it, and fails if they were not.
@@ -60,11 +75,11 @@ impl Sources<'_> {
             bail!("{path} has changed since its classes were compiled; build again");
         }
         // Other compilers also number lines that they make up or inline.
-        if !is_sure && file.name.ends_with(".java") {
-            let shapes = Shapes::of(&text, false);
-            if let Some(line) = file.lines.keys().find(|&&line| line > 1 && !shapes.at(line).has_text) {
-                bail!("{path} is not the source of its classes, which have code on line {line}; build again");
-            }
+        if !is_sure
+            && file.name.ends_with(".java")
+            && let Some(line) = misplaced_line(file, &text)
+        {
+            bail!("{path} is not the source of its classes, which have other code on line {line}; build again");
         }
         file.source = Some(Source { path, text });
         Ok(!is_sure && edited > built + COPYING_MILLIS)

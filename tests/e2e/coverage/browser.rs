@@ -29,13 +29,18 @@ impl Browser {
     }
 
     pub fn call(&mut self, method: &str, parameters: Value) -> Value {
+        let answer = self.try_call(method, parameters);
+        assert!(answer["error"].is_null(), "{answer}");
+        answer["result"].clone()
+    }
+
+    /// The whole answer, which is an error if the page has been left meanwhile.
+    pub fn try_call(&mut self, method: &str, parameters: Value) -> Value {
         self.calls += 1;
         let (id, mut request) = (self.calls, json!({"id": self.calls, "method": method, "params": parameters}));
         self.session.iter().for_each(|session| request["sessionId"] = session.clone());
         _ = write!(self.process.stdin.as_mut().unwrap(), "{request}\0");
-        let answer = self.wait_for(|message| message["id"] == id);
-        assert!(answer["error"].is_null(), "{answer}");
-        answer["result"].clone()
+        self.wait_for(|message| message["id"] == id)
     }
 
     pub fn wait_for(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
@@ -51,7 +56,7 @@ impl Browser {
     /// Waits for the page to be drawn, so that a key has had its effect.
     pub fn evaluate(&mut self, expression: &str) -> Value {
         let expression = format!("new Promise(requestAnimationFrame).then(() => {expression})");
-        self.call("Runtime.evaluate", json!({"expression": expression, "awaitPromise": true}))["result"]["value"]
+        self.try_call("Runtime.evaluate", json!({"expression": expression, "awaitPromise": true}))["result"]["result"]["value"]
             .clone()
     }
 
