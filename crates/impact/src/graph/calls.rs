@@ -28,6 +28,8 @@ struct Call<'p> {
     /// `None` for a library's class.
     owner: Option<TypeId>,
     is_virtual: bool,
+    /// Whether a lambda or a method reference makes the call later.
+    is_deferred: bool,
 }
 
 impl<'g> Graph<'g> {
@@ -52,7 +54,8 @@ impl<'g> Graph<'g> {
                 if is_platform(&callee.owner) {
                     continue;
                 }
-                let call = Call { callee, owner: program.find(module, &callee.owner), is_virtual };
+                let is_deferred = matches!(instruction.op, Op::Dynamic { .. });
+                let call = Call { callee, owner: program.find(module, &callee.owner), is_virtual, is_deferred };
                 let number = *numbers.entry(call).or_insert_with(|| (calls.len(), calls.push(call)).0);
                 if !self.routes.contains(&(caller, index)) {
                     self.add_site(caller, index, call, number);
@@ -113,6 +116,7 @@ impl<'g> Graph<'g> {
             }
         }
         self.callees.entry(caller).or_default().push(number);
+        self.deferred.extend(call.is_deferred.then_some(number));
     }
 
     fn dispatch(&mut self, number: usize, call: Call, receiver: TypeId) {

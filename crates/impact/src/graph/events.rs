@@ -48,7 +48,7 @@ impl<'g> Graph<'g> {
     pub fn makers(&self, event: TypeId) -> Vec<Node> {
         let program = self.program;
         let all = program.types[event].subs.iter().flat_map(|&class| program.methods_of(class));
-        all.filter(|&method| &*program.method(method).name == "<init>").map(Node::Method).collect()
+        all.filter(|&method| &*program.method(method).name == "<init>").map(Node::Caller).collect()
     }
 
     fn events_of(&self, id: MemberId) -> Vec<&'g str> {
@@ -94,7 +94,7 @@ impl<'g> Graph<'g> {
                     }
                 };
                 let event = declared.unwrap_or("java/lang/Object");
-                found.push(Publication { node: self.node_at(id, index), event, is_exact, owner: id.0 });
+                found.push(Publication { node: Node::Caller(id), event, is_exact, owner: id.0 });
             }
         }
         found

@@ -69,14 +69,17 @@ pub struct Graph<'g> {
     routes: FxHashSet<(MemberId, usize)>,
     /// The calls that each method makes.
     callees: FxHashMap<MemberId, Vec<usize>>,
+    /// The calls that a lambda or a method reference stands for.
+    deferred: FxHashSet<usize>,
 }
 
 impl<'g> Graph<'g> {
     pub fn new(program: &'g Program, entries: &'g [Entry]) -> Self {
-        let (edges, startup, cached, stretches, called, callees) = Default::default();
+        let (edges, startup, cached, stretches, called, callees, deferred) = Default::default();
         let is_bean = beans::find(program, entries);
         let routes = entries.iter().filter_map(|entry| Some(entry.route.as_ref()?.site)).collect();
-        let mut graph = Self { program, entries, edges, is_bean, startup, cached, stretches, called, routes, callees };
+        let mut graph =
+            Self { program, entries, edges, is_bean, startup, cached, stretches, called, routes, callees, deferred };
         graph.split_initialisers();
         graph.add_calls();
         graph.add_endpoints();

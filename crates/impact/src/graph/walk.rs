@@ -21,6 +21,8 @@ pub struct Seed {
 struct Visit<'v> {
     node: &'v Node,
     by_branch: bool,
+    /// Whether the change gives this code no value, so that what it stores stays the same.
+    is_spent: bool,
     /// The walk stays in the services of this module, until a table or a remote call leads into another.
     scope: Option<ModuleId>,
 }
@@ -38,14 +40,22 @@ impl Graph<'_> {
             visits.extend(visit.map(|visit| (visit, Parent::Seed(position))));
         }
         let (mut best, mut next) = (BTreeMap::<_, (bool, usize)>::new(), 0);
-        while let Some(&(Visit { node, by_branch, mut scope }, _)) = visits.get(next) {
+        while let Some(&(Visit { node, by_branch, is_spent, mut scope }, _)) = visits.get(next) {
             if let Node::Endpoint(position) = node {
                 let known = best.entry(&self.entries[*position].endpoint).or_insert((by_branch, next));
                 *known = (*known).min((by_branch, next));
                 scope = None;
             }
-            for effect in self.effects(node) {
-                let visit = self.enter(effect, by_branch, scope).filter(|&visit| seen.insert(visit));
+            for effect in self.effects(node).iter().filter(|effect| !(is_spent && matches!(effect, Node::Stores(_)))) {
+                let is_spent = match effect {
+                    Node::Caller(_) => true,
+                    // A function can be stored, whatever it returns.
+                    Node::Call(number) => is_spent && !self.deferred.contains(number),
+                    Node::Method(_) => is_spent && matches!(node, Node::Call(_)),
+                    _ => false,
+                };
+                let visit = self.enter(effect, by_branch, scope).map(|visit| Visit { is_spent, ..visit });
+                let visit = visit.filter(|&visit| seen.insert(visit));
                 visits.extend(visit.map(|visit| (visit, Parent::Visit(next))));
             }
             next += 1;
@@ -94,7 +104,7 @@ impl Graph<'_> {
             scope.zip(module).is_some_and(|(it, module)| !self.program.modules[it].service.contains(&module));
         // Of two modules, the one in fewer services says more about where the code runs.
         let scope = scope.into_iter().chain(module).min_by_key(|&it| self.program.modules[it].service.len());
-        (!is_outside).then_some(Visit { node, by_branch: by_branch && is_exact, scope })
+        (!is_outside).then_some(Visit { node, by_branch: by_branch && is_exact, is_spent: false, scope })
     }
 
     /// The nodes from which some endpoint can be reached.
