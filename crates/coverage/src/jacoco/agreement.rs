@@ -105,5 +105,5 @@ fn nearly_every_line_of_kotlin_code_is_the_same() {
     let (lines, differences) =
         (reports[0].keys().filter(|place| place.starts_with("line")).count(), differences(&reports, "line"));
     println!("{} of {lines} lines differ: {differences:#?}", differences.len());
-    assert!(lines > 10_000 && differences.len() * 50 < lines);
+    assert!(lines > 10_000 && differences.len() * 100 < lines);
 }
