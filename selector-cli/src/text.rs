@@ -37,14 +37,10 @@ pub fn age(at: br_index::Millis) -> String {
     }
 }
 
-/// Keeps a name from being read as Markdown or HTML.
-pub fn markdown(text: &str) -> String {
-    let escape = |c: char| match c {
-        _ if c.is_control() => " ".into(),
-        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '|' | '~' | '#' | '!' | '@' | '$' | ':' => {
-            format!("&#{};", c as u32)
-        }
-        _ => c.to_string(),
-    };
-    text.chars().map(escape).collect()
+/// A code span is the one place in Markdown where a page makes no link, mention or markup of text.
+pub fn code(text: &str) -> String {
+    const SHOWN_LETTERS: usize = 1000;
+    let text: String = text.chars().take(SHOWN_LETTERS).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    format!("{fence} {} {fence}", text.replace("\\|", "\\ |"))
 }

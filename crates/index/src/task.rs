@@ -134,6 +134,11 @@ impl TaskIndex {
         &self.classes[self.classes.partition_point(|class| class.id <= id) - 1]
     }
 
+    /// The ids of the tests that finished runs have found.
+    pub fn listed_tests(&self) -> impl Iterator<Item = &String> {
+        self.inventory.values().filter_map(|unit| unit.tests.as_ref()).flatten()
+    }
+
     pub fn next_class_id(&self) -> u32 {
         self.classes.last().map_or(0, |class| class.ids().end)
     }

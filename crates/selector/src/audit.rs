@@ -41,7 +41,7 @@ impl Audit {
 
     /// The ids of up to `count` passing tests, the same ones for the same seed.
     pub fn sample(&self, count: usize, seed: u64) -> Vec<String> {
-        let listed = self.index.inventory.values().filter_map(|unit| unit.tests.as_ref()).flatten();
+        let listed = self.index.listed_tests();
         let passed = |id: &&String| self.record(id).is_some_and(|record| record.outcome == Outcome::Passed);
         let mut ids: Vec<String> = listed.filter(passed).cloned().collect();
         ids.sort_by_cached_key(|id| br_classfile::Digester::default().number(seed).bytes(id).finish());

@@ -81,8 +81,7 @@ pub fn decide(index: &TaskIndex, world: &World, policy: &Policy) -> Selection {
 
 /// Whether a test was there when its class was last inventoried, or the class never was.
 fn existence(index: &TaskIndex, world: &World) -> impl Fn(&String, &Test) -> bool {
-    let inventoried: FxHashSet<&String> =
-        index.inventory.values().filter_map(|unit| unit.tests.as_ref()).flatten().collect();
+    let inventoried: FxHashSet<&String> = index.listed_tests().collect();
     move |id, test| {
         let unit = &test.name.unit;
         let is_there = || {

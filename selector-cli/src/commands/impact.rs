@@ -3,7 +3,7 @@
 use super::case::LibraryOption;
 use super::current_project;
 use super::run::Sharing;
-use crate::text::{self, count, markdown, plain};
+use crate::text::{self, code, count, plain};
 use anyhow::Result;
 use br_cases::{Advice, AffectedEndpoint, Recommended};
 use br_selector::config::Config;
@@ -47,7 +47,7 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
             }
             Format::Text => endpoints.iter().try_for_each(|endpoint| writeln!(out, "{}", plain(&line(endpoint))))?,
             Format::Markdown => {
-                endpoints.iter().try_for_each(|endpoint| writeln!(out, "- {}", markdown(&line(endpoint))))?
+                endpoints.iter().try_for_each(|endpoint| writeln!(out, "- {}", code(&line(endpoint))))?
             }
         }
         return Ok(ExitCode::SUCCESS);
@@ -122,8 +122,8 @@ impl Section {
     fn as_markdown(&self, out: &mut dyn Write) -> std::io::Result<()> {
         writeln!(out, "### {}\n", self.heading)?;
         self.items.iter().try_for_each(|(item, below)| {
-            writeln!(out, "- {}", markdown(item))?;
-            below.iter().try_for_each(|line| writeln!(out, "  - {}", markdown(line)))
+            writeln!(out, "- {}", code(item))?;
+            below.iter().try_for_each(|line| writeln!(out, "  - {}", code(line)))
         })?;
         writeln!(out)
     }

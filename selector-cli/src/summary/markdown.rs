@@ -1,12 +1,12 @@
 //! A run's summary for a CI system's page.
 
 use super::{headline, ranked, reasons, warnings};
+use crate::text::code;
 use br_selector::task::{Ending, RunResult, TestResult};
 
 const SHOWN_REASONS: usize = 15;
 /// CI systems limit the size of a page.
 const SHOWN_TESTS: usize = 100;
-const SHOWN_LETTERS: usize = 1000;
 
 pub fn markdown(result: &RunResult) -> String {
     let shard = result.shard.map(|shard| format!(", shard {shard}")).unwrap_or_default();
@@ -36,13 +36,6 @@ fn table(headings: [&str; 2], rows: Vec<[String; 2]>) -> Option<String> {
     // A bar ends a cell even within a code span.
     let line = |cells: [String; 2]| format!("| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "));
     is_needed.then(|| lines.map(line).collect::<Vec<_>>().join("\n"))
-}
-
-/// A code span is the one place where a page makes no link, mention or markup of text.
-fn code(text: &str) -> String {
-    let text: String = text.chars().take(SHOWN_LETTERS).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
-    format!("{fence} {} {fence}", text.replace("\\|", "\\ |"))
 }
 
 #[cfg(test)]

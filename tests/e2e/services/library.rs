@@ -26,7 +26,10 @@ fn cases_are_chosen_by_branch_and_survive_a_redeployment() {
     assert_eq!(ids(&impact(&project)["cases"]), ["cached <b>é", "one"]);
     assert_eq!(outdated(&project), "cached <b>é, one");
     let markdown = project.br_select(&["impact", "--base", "main", "--format", "markdown"]).exits(0).stdout;
-    assert!(markdown.contains("Main.serve → GET /tier/1 in shop") && !markdown.contains("<b>"), "{markdown}");
+    assert!(
+        markdown.contains("Main.serve → GET /tier/1 in shop") && markdown.contains("- ` cached <b>é "),
+        "{markdown}"
+    );
 
     // The library goes while the service runs, and comes back from a store.
     let (service, store) = (Service::start(&project, "shop", 0), project.outside("store").display().to_string());

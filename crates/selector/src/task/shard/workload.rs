@@ -37,8 +37,7 @@ pub fn estimate(catalog: &Catalog, world: &World, takes_all: bool) -> Vec<Class>
     let is_expected = expectation(catalog, &is_edited);
 
     let mut known: BTreeMap<&Name, Vec<(&String, &Test)>> = BTreeMap::new();
-    let listed: BTreeSet<&String> =
-        baseline.inventory.values().filter_map(|unit| unit.tests.as_ref()).flatten().collect();
+    let listed: BTreeSet<&String> = baseline.listed_tests().collect();
     for (id, test) in &baseline.tests {
         let unit = &test.name.unit;
         let is_deleted = is_edited(unit) && source_of(&now, unit).is_none();
@@ -50,7 +49,9 @@ pub fn estimate(catalog: &Catalog, world: &World, takes_all: bool) -> Vec<Class>
     let usual = (times.iter().sum::<u64>() / times.len().max(1) as u64).max(1);
     let work = |test: &Test| {
         let micros = test.records.first().map_or(usual, |record| record.micros.max(1));
-        Work { micros, expected: if takes_all || is_expected(test) { micros } else { 0 } }
+        let watched = test.records.iter().flat_map(|record| &record.watched).filter_map(|id| baseline.tests.get(id));
+        let runs = takes_all || watched.chain([test]).any(&is_expected);
+        Work { micros, expected: if runs { micros } else { 0 } }
     };
     let recorded = known.iter().map(|(&unit, tests)| {
         // An edited class may have new tests, which would run in every shard that starts it.
@@ -80,7 +81,9 @@ pub fn estimate(catalog: &Catalog, world: &World, takes_all: bool) -> Vec<Class>
 /// Whether a test can run without the other tests of its class.
 fn stands_alone(baseline: &TaskIndex, id: &str, test: &Test) -> bool {
     let is_sibling = |id: &String| baseline.tests.get(id).is_some_and(|other| other.name.unit == test.name.unit);
-    let is_free = |record: &Record| !record.ordered && !record.producers.iter().chain(&record.feeders).any(is_sibling);
+    let is_free = |record: &Record| {
+        !record.ordered && ![&record.producers, &record.feeders, &record.watched].into_iter().flatten().any(is_sibling)
+    };
     !test.name.method.is_empty()
         && !id.contains("[suite:")
         && !id.contains("testng]")
