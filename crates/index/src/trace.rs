@@ -151,7 +151,8 @@ impl Spool {
         if batch.is_from_start || !batch.shared.is_empty() {
             append(&shared, &format::encode(&batch.shared, Effort::Fast))?;
         }
-        let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
+        // Not private, as a temporary file would be: the service may run as another user than the commands.
+        let mut draft = tempfile::Builder::new().make_in(&self.0, |path| File::create_new(path))?;
         draft.write_all(&format::encode(&batch.instance, Effort::Fast))?;
         draft.persist(self.0.join("instance"))?;
         for take @ (Take { case, take: name }, _) in &batch.takes {
