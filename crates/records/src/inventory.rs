@@ -122,7 +122,7 @@ pub fn update_inventory(index: &mut TaskIndex, context: &Context, sightings: &[&
             .insert(unit, Inventory { outline, filters: context.filters, tests: Some(tests.into_iter().collect()) });
     }
     // A test that is gone feeds nobody. The decision before this run has taken its going into account.
-    let listed: FxHashSet<&String> = index.listed_tests().collect();
+    let listed: FxHashSet<String> = index.listed_tests().cloned().collect();
     for record in index.tests.values_mut().flat_map(|test| &mut test.records).filter(|_| !by_hand) {
         record.watched.retain(|id| listed.contains(id));
     }

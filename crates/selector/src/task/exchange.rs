@@ -88,7 +88,7 @@ impl Records {
 }
 
 pub(super) fn forget(index: &mut TaskIndex, history: &mut History, oldest: Millis) {
-    let listed: BTreeSet<&String> = index.listed_tests().collect();
+    let listed: BTreeSet<String> = index.listed_tests().cloned().collect();
     index.tests.retain(|id, test| {
         test.records.retain(|record| record.at >= oldest);
         !test.records.is_empty() || listed.contains(id)
