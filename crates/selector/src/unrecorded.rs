@@ -8,13 +8,13 @@ use memchr::memmem::find_iter;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-/// The folders with a build file, apart from those that git ignores and those among sources.
+/// The folders with a build file or, as a Gradle project needs none, with tests. Not those that git ignores.
 pub fn modules_in(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let mut walk = ignore::WalkBuilder::new(root);
     walk.require_git(false)
         .filter_entry(|entry| !matches!(entry.file_name().to_str(), Some("src" | "target" | "node_modules")));
     let folders = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_dir()));
-    folders.map(ignore::DirEntry::into_path).filter(|folder| is_module(folder))
+    folders.map(ignore::DirEntry::into_path).filter(|folder| is_module(folder) || folder.join("src/test").is_dir())
 }
 
 /// Whether an XML report below a folder shows a test that has run since then.

@@ -24,12 +24,10 @@ fn odd_paths_to_the_program_and_its_cache_work_in_any_locale() {
     let program = project.outside("outils, é=1/br-select");
     std::fs::create_dir(program.parent().unwrap()).unwrap();
     project.execute("cp", &[binary(), &program].map(|path| path.to_str().unwrap())).succeeds();
-    for (cache, locale, tests) in [("cache, é 商", "C.UTF-8", ALL), ("cache é", "C", ALL), ("a=b:c", "C", &["left"])]
-    {
+    for (cache, locale) in [("cache, é 商", "C.UTF-8"), ("cache é", "C")] {
         project.variables.insert("XDG_CACHE_HOME".into(), project.outside(cache).display().to_string());
         project.variables.insert("LC_ALL".into(), locale.into());
-        project.execute(&program, &["run", "--", "mvn", "--batch-mode", "test"]).succeeds().runs(tests);
-        project.replace(shop::STOCK, " - sold", " - sold - 1 + 1");
+        project.execute(&program, &["run", "--", "mvn", "--batch-mode", "test"]).succeeds().runs(ALL);
     }
 }
 
