@@ -73,7 +73,7 @@ impl RunFolder {
         let mut outcomes: Vec<TaskOutcome> = tasks.filter_map(read).collect();
         outcomes.sort_by(|a, b| a.report.task.cmp(&b.report.task));
         if outcomes.is_empty() && br_selector::tests_ran_in(&self.root, self.started) {
-            let warning = "tests ran and none was recorded: br-select saw no Surefire, Failsafe or Gradle Test task";
+            let warning = "tests ran and none was recorded: br-select was not asked about any test task";
             let report = Report { warnings: vec![warning.into()], ..Report::default() };
             outcomes.push(TaskOutcome { report, ..TaskOutcome::default() });
         }

@@ -24,9 +24,7 @@ public final class Selector {
     public Selector(File folder) throws IOException {
         String executable = new String(Files.readAllBytes(new File(folder, "executable").toPath()), StandardCharsets.UTF_8);
         process = new ProcessBuilder(executable, "task", folder.getAbsolutePath()).start();
-        // Nobody reads a daemon's own standard error.
-        BufferedReader errors = new BufferedReader(new InputStreamReader(process.getErrorStream(), StandardCharsets.UTF_8));
-        remarks = new Thread(() -> errors.lines().forEach(line -> System.err.println(line)), "br-select");
+        remarks = new Thread(this::passOnRemarks, "br-select");
         remarks.setDaemon(true);
         remarks.start();
     }
@@ -67,6 +65,17 @@ public final class Selector {
 
     public static void warn(String effect, Throwable cause) {
         System.err.println("br-select: warning: " + effect + ": " + (cause.getCause() == null ? cause : cause.getCause()));
+    }
+
+    /** Nobody reads a daemon's own standard error, so the selector cannot simply inherit it. */
+    private void passOnRemarks() {
+        try (BufferedReader in = new BufferedReader(new InputStreamReader(process.getErrorStream(), StandardCharsets.UTF_8))) {
+            for (String line = in.readLine(); line != null; line = in.readLine()) {
+                System.err.println(line);
+            }
+        } catch (IOException abandoned) {
+            return;
+        }
     }
 
     private void send(Message message) throws IOException {

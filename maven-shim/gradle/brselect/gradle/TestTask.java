@@ -32,7 +32,9 @@ final class TestTask implements Spec<Object>, TestListener {
 
     Message describe(Message description) throws ReflectiveOperationException {
         description.add("name", Reflect.call(task, "getName"));
-        description.add("java", Reflect.call(task, "getJavaLauncher", "get", "getExecutablePath"));
+        Object toolchain = Reflect.call(task, "getJavaLauncher", "getOrNull", "getExecutablePath");
+        // The first counts.
+        description.add("java", toolchain).add("java", Reflect.call(task, "getExecutable")).add("java", System.getProperty("java.home"));
         description.add("argument", Reflect.call(task, "getAllJvmArgs"));
         description.add("variable", Reflect.call(task, "getEnvironment"));
         description.add("workingFolder", Reflect.call(task, "getWorkingDir"));
