@@ -97,7 +97,7 @@ impl Db {
     pub fn all<T: DeserializeOwned>(&self, sql: &str, parameters: impl Params) -> Result<Vec<T>> {
         self.read(|db| {
             let mut statement = db.prepare(sql)?;
-            let names: Vec<String> = statement.column_names().into_iter().map(String::from).collect();
+            let names: Vec<String> = statement.column_names().map(String::from).collect();
             let read = |row: &Row| -> Result<T> {
                 if let ([_], ValueRef::Blob(json)) = (&names[..], row.get_ref(0)?) {
                     return Ok(serde_json::from_slice(json)?);

@@ -78,7 +78,7 @@ fn a_kill_loses_nothing_that_was_acknowledged() {
                 let headers = [("authorization", &*token), ("content-type", "application/json")];
                 let Ok(answer) = send("POST", &format!("{url}{path}"), &headers, body.as_bytes()) else { break };
                 assert_eq!(answer.status(), 201, "{}", answer.body());
-                acknowledged.lock().unwrap().push((writer % 2 == 0, text));
+                acknowledged.lock().unwrap().push((writer.is_multiple_of(2), text));
             }
         };
         let goal = acknowledged.lock().unwrap().len() + 30;
