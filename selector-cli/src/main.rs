@@ -42,6 +42,8 @@ enum Command {
     Impact(impact::Arguments),
     /// Record, list and share the test cases of running services
     Case(case::Arguments),
+    /// Serve pages on which testers record cases, and analyse a branch
+    Serve(commands::serve::Arguments),
     /// Measure selection on a repository's history, or on seeded faults
     Replay(replay::Arguments),
     /// Sum up the results of a build's shards as Markdown, and check that none is missing
@@ -76,6 +78,7 @@ fn main() -> ExitCode {
         Command::Coverage(arguments) => coverage::run(arguments, out),
         Command::Impact(arguments) => impact::run(arguments, out),
         Command::Case(arguments) => case::run(arguments, out),
+        Command::Serve(arguments) => commands::serve::run(arguments, out),
         Command::Replay(arguments) => replay::run(arguments, out),
         Command::Report(arguments) => report::run(arguments, out),
         Command::Index(arguments) => index::run(arguments, out),

@@ -13,6 +13,7 @@ mod maven;
 mod partial_runs;
 mod replay;
 mod scenarios;
+mod serve;
 mod services;
 mod shop;
 mod teams;

@@ -13,6 +13,7 @@ pub mod replay;
 pub mod report;
 pub mod run;
 pub mod select;
+pub mod serve;
 pub mod status;
 pub mod task;
 pub mod who;
