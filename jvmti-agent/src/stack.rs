@@ -75,8 +75,10 @@ const KEEPING: [&str; 7] = [
 ];
 
 /// Methods that copy every variable and property, and the first word of those that their library goes on to use.
-const BINDERS: [(&str, [&str; 2], &str); 1] =
-    [("org/apache/logging/log4j/util/PropertiesUtil$Environment", ["<init>", "reload"], "log4j")];
+const BINDERS: [(&str, &[&str], &str); 2] = [
+    ("org/apache/logging/log4j/util/PropertiesUtil$Environment", &["<init>", "reload"], "log4j"),
+    ("org/apache/logging/log4j/status/StatusLogger$PropertiesUtilsDouble", &["readAllAvailableProperties"], "log4j"),
+];
 
 /// The depths at which the stack is fetched in pieces. Most callers are found in the first few frames, and a short
 /// trace is much cheaper.
