@@ -17,6 +17,7 @@ pub struct Browser {
 
 impl Browser {
     pub fn start(profile: &Path) -> Self {
+        br_tests::tool("chromium");
         let mut command = Command::new("sh");
         command.arg("-c").arg(format!("exec chromium {OPTIONS} --user-data-dir=\"$0\" 3<&0 4>&1 >&2")).arg(profile);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
