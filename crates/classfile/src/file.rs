@@ -88,13 +88,13 @@ impl<'a> ClassFile<'a> {
         candidates.iter().filter(move |method| self.code(method).ok().flatten().is_some_and(calls))
     }
 
-    /// The method's code, unless it is abstract or native.
     /// The number of the method with code that another agent's version of this class has as number `number`.
     pub fn counterpart(&self, method: &MemberInfo, number: usize) -> Option<usize> {
         let same = |own: &MemberInfo| own.name == method.name && own.descriptor == method.descriptor && own.has_code();
         Some(number).filter(|&at| self.methods.get(at).is_some_and(same)).or_else(|| self.methods.iter().position(same))
     }
 
+    /// The method's code, unless it is abstract or native.
     pub fn code(&self, method: &MemberInfo<'a>) -> Result<Option<Code<'a>>> {
         let Some(attribute) = find(&method.attributes, b"Code") else { return Ok(None) };
         let mut reader = Reader::new(attribute.data);

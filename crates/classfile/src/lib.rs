@@ -16,6 +16,7 @@ mod frames;
 mod layout;
 mod metadata;
 mod model;
+mod module;
 pub mod opcode;
 mod pool;
 mod probes;

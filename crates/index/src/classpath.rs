@@ -43,7 +43,12 @@ impl ClassPath {
 
     /// The first resource with this name.
     pub fn read(&self, file: &str) -> Option<Vec<u8>> {
-        self.entries.iter().find_map(|(path, jar)| match jar {
+        self.read_all(file, |_| true).next()
+    }
+
+    /// Each resource with this name in the entries that are `wanted`.
+    pub fn read_all(&self, file: &str, wanted: impl Fn(&Path) -> bool) -> impl Iterator<Item = Vec<u8>> {
+        self.entries.iter().filter(move |(path, _)| wanted(path)).filter_map(move |(path, jar)| match jar {
             Some(jar) => jar.read(file, self.release),
             None => std::fs::read(path.join(file)).ok(),
         })

@@ -45,6 +45,8 @@ pub enum Input {
     ServiceSetUp,
     /// One entry of a properties resource, or with no key only that the resource is there.
     Entry(String, Option<String>),
+    /// The descriptors of the project's modules, with their versions.
+    ModuleVersions,
 }
 
 /// What applies to every test of a task.
@@ -115,6 +117,7 @@ impl fmt::Display for Input {
             Input::Bindable(word) => write!(f, "a variable or property that starts with {word}"),
             Input::Manifest(package) => write!(f, "the manifest of package {}", package.replace('/', ".")),
             Input::ServiceSetUp => f.write_str("a declaration, resource or library of the service"),
+            Input::ModuleVersions => f.write_str("a module's version"),
             Input::SuiteSetUp => f.write_str("the suite-wide TestNG set-up"),
             Input::Declared(pattern) => write!(f, "declared input {pattern}"),
         }

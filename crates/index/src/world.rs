@@ -4,7 +4,7 @@ mod entries;
 
 use crate::outline::{self, combine};
 use crate::{ClassPath, Context, Digest, FileView, Input, Jar, Project, Setting, jdk};
-use br_classfile::{Class, Digester};
+use br_classfile::{Class, ClassFile, Digester};
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
@@ -87,6 +87,7 @@ impl World {
                 combine([entries(&self.variables, binds), entries(properties, binds)])
             }
             Input::ServiceSetUp => self.service_set_up(),
+            Input::ModuleVersions => combine(self.module_descriptors().map(|bytes| br_classfile::digest(&bytes))),
             Input::SuiteSetUp => outline::suite_set_up(self),
             // Patterns belong to the configuration, so the selector measures these itself.
             Input::Declared(_) => ABSENT,
@@ -128,11 +129,15 @@ impl World {
                 let zone = measure_file(Path::new("/etc/localtime"), FileView::Content);
                 with_variables(&["LANG", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "TZ"], zone)
             }
-            Setting::Modules => {
-                let found = self.class_path().find("module-info.class");
-                combine(found.filter(|(entry, _)| self.project.owns(entry)).map(|(_, digest)| digest))
-            }
+            Setting::Modules => combine(self.module_descriptors().map(|bytes| {
+                let digest = ClassFile::parse(&bytes).and_then(|descriptor| descriptor.digest_without_versions());
+                digest.unwrap_or_else(|_| br_classfile::digest(&bytes))
+            })),
         }
+    }
+
+    fn module_descriptors(&self) -> impl Iterator<Item = Vec<u8>> {
+        self.class_path().read_all("module-info.class", |entry| self.project.owns(entry))
     }
 }
 

@@ -43,6 +43,13 @@ pub(super) const ROWS: &[Row] = &[
         [Slot(0), Null],
         |call| package(call, Input::Manifest),
     ),
+    Row::entry(
+        &["java/lang/module/ModuleDescriptor", "java/lang/module/ModuleDescriptor$Requires"],
+        &["version", "rawVersion", "toNameAndVersion", "toString", "compiledVersion", "rawCompiledVersion"],
+        [Null, Null],
+        module_version,
+    ),
+    Row::entry(&["java/lang/StackTraceElement"], &["getModuleVersion"], [Null, Null], module_version),
     Row::entry(LOADER, &["getResource"], [Slot(1), Null], |call| resource(call, Input::Resource)),
     Row::entry(LOADER, &["getResources"], [Slot(1), Null], |call| resource(call, Input::Resources)),
     // A named module's own resources do not pass through `getResource`.
@@ -100,6 +107,13 @@ fn is_asked_by_code(_: &Call, stack: &Stack) -> bool {
 fn package<'e>(call: &Call<'e>, input: fn(String) -> Input) -> Option<Object<'e>> {
     let name = call.string(call.env.call(call.first?, c"getName", c"()Ljava/lang/String;"))?;
     call.agent.recorder.look_up(input(name.replace('.', "/")), call.stack(Depth::Project)?.caller, Recorded::Always);
+    None
+}
+
+fn module_version<'e>(call: &Call<'e>) -> Option<Object<'e>> {
+    // The JDK asks only to label a module that it defines.
+    let caller = call.stack(Depth::Project).filter(|stack| !stack.caller.jdk && !stack.loader)?.caller;
+    call.agent.recorder.look_up(Input::ModuleVersions, caller, Recorded::Always);
     None
 }
 
