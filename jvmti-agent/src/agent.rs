@@ -4,7 +4,6 @@ use crate::classes::{Classes, describe_library};
 use crate::ffi::{Env, Jvmti, MethodId, Object};
 use crate::hooks;
 use crate::instrument::{Probing, instrument};
-use crate::options::{Capture, Options};
 use crate::origin::{Origin, Origins};
 use crate::recorder::{Recorder, thread};
 use crate::session::Session;
@@ -14,6 +13,7 @@ use crate::writer::{self, Message};
 use br_classfile::{ClassFile, Detail, ProbeLayout, digest};
 use br_index::Name;
 use br_index::journal::{Detailed, Event, ProjectClass, Scope};
+use br_index::options::{Capture, Options};
 use br_shim::RUNTIME;
 use crossbeam_channel::Receiver;
 use parking_lot::Mutex;
@@ -69,6 +69,7 @@ impl Agent {
         // Linking a native method runs JDK code, so it is done before that code calls the method.
         env.call_static(runtime, c"hook", c"(Ljava/lang/Object;Ljava/lang/Object;I)Ljava/lang/Object;", [None, None]);
         hooks::note_properties(env);
+        env.watch_memory();
         _ = env.static_field(runtime, c"reported").map(|field| self.recorder.reported_classes.set(field));
         if !enable_events() {
             return self.recorder.spoil("this JVM refused an event");

@@ -2,10 +2,10 @@
 //! markers around static initialisers, and hooks.
 
 use crate::hooks::{self, Hook};
-use crate::options::Capture;
 use crate::probes::{CHUNK_SIZE, FIELD, chunk_class};
 use br_classfile::opcode::*;
 use br_classfile::{ClassFile, Code, Error, Insertion, Place, ProbeLayout, Result, Rewriter, probe_places};
+use br_index::options::Capture;
 use br_shim::RUNTIME;
 
 const TRANSFORMER: &str = "java/lang/instrument/ClassFileTransformer";

@@ -5,7 +5,7 @@ use crate::recorder::Recorded;
 use crate::session::Session;
 use br_index::format::{self, Effort};
 use br_index::journal::{Caller, Event, LibraryClass, Observation};
-use br_index::{ABSENT, Digest, FileView, Input, Setting, Store};
+use br_index::{ABSENT, Digest, FileView, Input, Millis, Setting, Store};
 use crossbeam_channel::{Receiver, Sender};
 use rustc_hash::FxHashMap;
 use std::io::Write;
@@ -24,7 +24,7 @@ pub enum Message {
 
 struct Writer<'s> {
     session: &'s Session,
-    measures: FxHashMap<Input, Digest>,
+    measures: FxHashMap<Input, (Option<Millis>, Digest)>,
 }
 
 pub fn run(session: &Session, messages: Receiver<Message>) {
@@ -43,7 +43,7 @@ impl Writer<'_> {
         let mut file = store.new_journal(&world.context)?;
         let mut context = world.context.clone();
         if context.filters.is_none() {
-            context.take_snapshots(&world.project, world.class_path());
+            (context.outlines, context.sources) = world.snapshots();
         }
         let mut batch = vec![Event::Begin(Box::new(context))];
         for setting in [Setting::Jdk, Setting::Flags, Setting::Runner, Setting::Locale, Setting::Modules] {
@@ -109,7 +109,19 @@ impl Writer<'_> {
     }
 
     fn measure(&mut self, input: Input) -> (Input, Digest) {
-        let digest = *self.measures.entry(input.clone()).or_insert_with_key(|input| self.session.world.measure(input));
+        let world = &self.session.world;
+        // An IDE or another build may replace a resource between two tests.
+        let changed = match &input {
+            Input::Resource(name) | Input::Resources(name) | Input::Entry(name, _) => {
+                world.class_path().changed_at(name)
+            }
+            _ => None,
+        };
+        if let Some(&(_, digest)) = self.measures.get(&input).filter(|(known, _)| *known == changed) {
+            return (input, digest);
+        }
+        let digest = world.measure(&input);
+        self.measures.insert(input.clone(), (changed, digest));
         (input, digest)
     }
 }

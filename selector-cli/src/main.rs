@@ -14,6 +14,10 @@ use commands::{
 };
 use std::process::ExitCode;
 
+/// Reading an index and folding a journal make millions of small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs only the Java and Kotlin tests that a change affects.
 #[derive(Parser)]
 #[command(name = "br-select", version)]

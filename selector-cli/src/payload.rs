@@ -2,7 +2,6 @@
 
 use anyhow::{Context, Result, ensure};
 use br_selector::diagnosis::Obstacle;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -42,18 +41,9 @@ fn unpack(cache: &Path, files: &[(&str, &[u8])]) -> Result<PathBuf> {
 
 /// Gives a file this content, all at once.
 pub fn put(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> Result<()> {
-        let folder = path.parent().context("it is in no folder")?;
-        std::fs::create_dir_all(folder)?;
-        // Not private as a temporary file is, because a build in a container may read it as another user.
-        let mut draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        draft.write_all(bytes)?;
-        draft.persist(path)?;
-        Ok(())
-    };
     match std::fs::read(path) {
         Ok(present) if present == bytes => Ok(()),
-        _ => write().with_context(|| format!("cannot write {}", path.display())),
+        _ => br_index::files::replace(path, bytes).with_context(|| format!("cannot write {}", path.display())),
     }
 }
 

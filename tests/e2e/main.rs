@@ -7,6 +7,8 @@ mod commands;
 mod config;
 mod coverage;
 mod example;
+#[cfg(unix)]
+mod faults;
 mod frameworks;
 mod index;
 mod maven;

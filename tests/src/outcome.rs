@@ -14,7 +14,6 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// As `package.Class#method`, with no parameters or invocation numbers.
     pub fn ran(&self) -> BTreeSet<String> {
         self.tests(|status| status != Status::Skipped)
     }
@@ -24,10 +23,7 @@ impl Outcome {
     }
 
     fn tests(&self, is_wanted: impl Fn(Status) -> bool) -> BTreeSet<String> {
-        let name = |test: &Execution| {
-            [&test.class, &test.name].map(|text| text.split(['(', '[', '{']).next().unwrap_or_default()).join("#")
-        };
-        self.executions.iter().filter(|test| is_wanted(test.status)).map(name).collect()
+        self.executions.iter().filter(|test| is_wanted(test.status)).map(Execution::test).collect()
     }
 
     pub fn warnings(&self) -> Vec<&str> {

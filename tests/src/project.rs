@@ -42,7 +42,7 @@ impl Project {
         Self::from_text(build, fixture::read(fixture), folder)
     }
 
-    pub(crate) fn from_text(build: Build, fixture: String, folder: &str) -> Self {
+    pub fn from_text(build: Build, fixture: String, folder: &str) -> Self {
         let mut project = Self::empty(folder);
         project.lay_out(Fixture::parse(&fixture, State::Before, build));
         (project.build, project.fixture) = (build, fixture);

@@ -16,6 +16,14 @@ pub struct Execution {
     /// The method, and then any parameters and invocation number.
     pub name: String,
     pub status: Status,
+    pub millis: u64,
+}
+
+impl Execution {
+    /// As `package.Class#method`, with no parameters or invocation numbers.
+    pub fn test(&self) -> String {
+        [&self.class, &self.name].map(|text| text.split(['(', '[', '{']).next().unwrap_or_default()).join("#")
+    }
 }
 
 pub fn find(project: &Path) -> Vec<PathBuf> {
@@ -42,7 +50,8 @@ pub fn read(report: &Path) -> Vec<Execution> {
             _ => Status::Passed,
         };
         let [class, name] = ["classname", "name"].map(|key| case.attribute(key).unwrap_or_default().to_string());
-        Execution { class, name, status }
+        let seconds: f64 = case.attribute("time").and_then(|time| time.parse().ok()).unwrap_or_default();
+        Execution { class, name, status, millis: (seconds * 1e3).round() as u64 }
     };
     document.descendants().filter(|node| node.has_tag_name("testcase")).map(execution).collect()
 }

@@ -8,7 +8,7 @@ use br_index::{Digest, Project, Store};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub(crate) const CASES: &str = "cases";
@@ -22,13 +22,18 @@ pub struct Library {
 impl Library {
     /// The named folder, or the one in the project's index.
     pub fn open(named: Option<PathBuf>, project: &Project) -> Result<Self> {
-        Self::at(named.map_or_else(|| Store::create(project, CASES), Ok)?)
+        Self::at(named.map_or_else(|| Store::create(project, br_index::trace::DEFAULT_LIBRARY), Ok)?)
     }
 
     pub fn at(folder: PathBuf) -> Result<Self> {
         let create = || [CASES, BLOBS].into_iter().try_for_each(|part| fs::create_dir_all(folder.join(part)));
         create().with_context(|| format!("cannot use {} as a case library", folder.display()))?;
         Ok(Self { folder: std::path::absolute(folder)? })
+    }
+
+    /// Holds a file for each case, named by its [key](Self::key).
+    pub fn case_folder(&self) -> PathBuf {
+        self.folder.join(CASES)
     }
 
     /// Stands for a case in the names of files.
@@ -38,13 +43,12 @@ impl Library {
 
     /// A case with nothing in it if there is none.
     pub fn case(&self, id: &str) -> Result<Case> {
-        Ok(read_case(&self.folder.join(CASES).join(Self::key(id)))?
-            .unwrap_or(Case { id: id.into(), ..Case::default() }))
+        Ok(read_case(&self.case_folder().join(Self::key(id)))?.unwrap_or(Case { id: id.into(), ..Case::default() }))
     }
 
     /// By id.
     pub fn cases(&self) -> Result<Vec<Case>> {
-        let (folder, names) = (self.folder.join(CASES), self.names(CASES)?);
+        let (folder, names) = (self.case_folder(), self.names(CASES)?);
         let cases = names.par_iter().filter_map(|name| read_case(&folder.join(name)).transpose());
         let mut cases: Vec<Case> = cases.collect::<Result<_>>()?;
         cases.retain(Case::exists);
@@ -99,14 +103,7 @@ impl Library {
 
     pub(crate) fn write(&self, part: &str, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.folder.join(part).join(name);
-        let write = || -> Result<()> {
-            // Not private, as a temporary file would be, since a team may share the folder.
-            let mut draft = tempfile::Builder::new().make_in(self.folder.join(part), |path| File::create_new(path))?;
-            draft.write_all(bytes)?;
-            draft.as_file().sync_data()?;
-            Ok(draft.persist(&path).map(drop)?)
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        br_index::files::replace_durably(&path, bytes).with_context(|| format!("cannot write {}", path.display()))
     }
 
     /// The services that have reported here, whether or not they still run.

@@ -10,6 +10,7 @@ use crate::{change, recorded};
 use anyhow::{Result, ensure};
 use br_index::{Outcome, Project, TaskIndex, World};
 use br_selector::lookup::standing;
+use rayon::prelude::*;
 use std::path::PathBuf;
 
 #[derive(Default)]
@@ -37,9 +38,13 @@ pub fn measure(project: &Project, indexes: &[&TaskIndex], request: &Request) -> 
     ensure!(!classes.is_empty(), "there is no compiled class to report on in {}; build first", project.root.display());
 
     let (mut tests, mut stale, mut footprints) = (vec![], vec![], vec![]);
-    for index in indexes {
-        let standing = standing(index, &World::new(project.clone(), index.context.clone()));
-        footprints.push((tests.len() as u32, recorded::footprints(index, &standing)));
+    let moment = project.clone().at_one_moment();
+    let standings = indexes.par_iter().map(|index| {
+        let standing = standing(index, &World::new(moment.clone(), index.context.without_snapshots()));
+        (recorded::footprints(index, &standing), standing)
+    });
+    for (own, standing) in standings.collect::<Vec<_>>() {
+        footprints.push((tests.len() as u32, own));
         for test in standing {
             let (name, failed) = (test.test.name.to_string(), test.record.outcome == Outcome::Failed);
             stale.extend(test.is_stale.then(|| (Topic::StaleTests, name.clone())));

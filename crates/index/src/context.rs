@@ -1,6 +1,6 @@
 //! How a test task is set up for one run.
 
-use crate::{ClassPath, Digest, Millis, Name, Project, jdk, outline, sources};
+use crate::{Digest, Millis, Name, Project, jdk};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -66,13 +66,23 @@ impl Context {
         }
     }
 
-    pub fn java_home(&self, project: &Project) -> PathBuf {
-        self.toolchain.as_ref().map(|home| project.resolve(home)).or_else(jdk::default_home).unwrap_or_default()
+    pub fn without_snapshots(&self) -> Self {
+        let Self { task, module, class_path, test_folders, toolchain, properties, variables, .. } = self;
+        Self {
+            task: task.clone(),
+            module: module.clone(),
+            class_path: class_path.clone(),
+            test_folders: test_folders.clone(),
+            toolchain: toolchain.clone(),
+            properties: properties.clone(),
+            variables: variables.clone(),
+            outlines: BTreeMap::new(),
+            sources: BTreeMap::new(),
+            ..*self
+        }
     }
 
-    /// Notes the state of the test classes and the sources, before any test can change them.
-    pub fn take_snapshots(&mut self, project: &Project, class_path: &ClassPath) {
-        self.outlines = outline::of_test_classes(self.test_folders.iter().map(|f| project.resolve(f)), class_path);
-        self.sources = sources::snapshot(project, self);
+    pub fn java_home(&self, project: &Project) -> PathBuf {
+        self.toolchain.as_ref().map(|home| project.resolve(home)).or_else(jdk::default_home).unwrap_or_default()
     }
 }

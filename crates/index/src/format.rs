@@ -32,6 +32,11 @@ pub trait Stored: DeserializeOwned {
     fn from_format_1(plain: &[u8]) -> Result<Self, FormatError> {
         parse(plain)
     }
+
+    /// Whether all that its parts refer to is there.
+    fn is_consistent(&self) -> bool {
+        true
+    }
 }
 
 impl Stored for Plan {}
@@ -41,6 +46,10 @@ impl Stored for Vec<journal::Event> {}
 impl Stored for TaskIndex {
     fn from_format_1(plain: &[u8]) -> Result<Self, FormatError> {
         parse::<format_1::TaskIndex>(plain).map(Into::into)
+    }
+
+    fn is_consistent(&self) -> bool {
+        self.names_only_what_it_has()
     }
 }
 
@@ -86,7 +95,14 @@ pub fn decode<T: Stored>(bytes: &[u8]) -> Result<(T, &[u8]), FormatError> {
     let mut plain = Vec::with_capacity(size as usize);
     let decoder = zstd::Decoder::with_buffer(payload).map(|decoder| decoder.take(size));
     decoder.and_then(|mut decoder| decoder.read_to_end(&mut plain)).map_err(|error| damaged(&error))?;
-    Ok((if version == 1 { T::from_format_1(&plain)? } else { parse(&plain)? }, rest))
+    let value: T = if version == 1 { T::from_format_1(&plain)? } else { parse(&plain)? };
+    if value.is_consistent() { Ok((value, rest)) } else { Err(damaged(&"its parts do not fit together")) }
+}
+
+/// Where another frame begins inside the first one, which must then have been cut short.
+pub(crate) fn after_torn_frame(bytes: &[u8]) -> Option<&[u8]> {
+    let length = u64::from_le_bytes(*bytes.get(12..)?.first_chunk()?).saturating_add(HEADER as u64);
+    (1..length.min(bytes.len() as u64) as usize).map(|at| &bytes[at..]).find(|rest| rest.starts_with(MAGIC))
 }
 
 /// Reads a series of frames as far as it is whole.

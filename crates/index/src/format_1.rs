@@ -1,7 +1,6 @@
 //! The parts of a format 1 index that have changed since, and how they are brought up to date.
 
-use crate::{ClassVersion, Context, Fact, Inventory, JdkType, Millis, Name, Outcome, TestName};
-use indexmap::IndexSet;
+use crate::{ClassVersion, Context, Facts, Inventory, JdkType, Millis, Name, Outcome, TestName};
 use roaring::RoaringBitmap;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) struct TaskIndex {
     context: Context,
     classes: Vec<ClassVersion>,
-    facts: IndexSet<Fact>,
+    facts: Facts,
     jdk_types: BTreeMap<Name, JdkType>,
     tests: BTreeMap<String, Test>,
     inventory: BTreeMap<Name, Inventory>,

@@ -3,12 +3,15 @@
 mod classpath;
 mod context;
 mod fact;
+pub mod files;
 mod footprint;
 pub mod format;
 mod format_1;
 mod jar;
 pub mod jdk;
 pub mod journal;
+mod memo;
+pub mod options;
 pub mod outline;
 mod project;
 pub mod sources;
@@ -23,9 +26,10 @@ pub use context::{Context, Plan};
 pub use fact::{Facet, Fact, FileView, Input, Peer, Setting};
 pub use footprint::{ClassHits, Footprint, bits};
 pub use jar::Jar;
+pub use memo::Memo;
 pub use project::{Project, is_module};
-pub use store::{Store, StoreError};
-pub use task::{ClassVersion, Inventory, JdkType, Outcome, Record, TaskIndex, Test, TestName};
+pub use store::{Journals, Reservation, Store, StoreError};
+pub use task::{ClassVersion, Facts, Inventory, JdkType, Outcome, Record, TaskIndex, Test, TestName};
 pub use world::{ABSENT, World};
 
 /// Milliseconds since the Unix epoch.

@@ -1,20 +1,32 @@
 //! Where a project is, and how its paths are written so that records hold in any checkout.
 
 use crate::Digest;
+use crate::memo::Shared;
 use br_classfile::Digester;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 const GRADLE_SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Project {
     pub root: PathBuf,
     home: Option<PathBuf>,
+    shared: Option<Arc<Shared>>,
 }
 
 impl Project {
     pub fn at(root: PathBuf) -> Self {
-        Self { root, home: std::env::home_dir().filter(|home| home.parent().is_some()) }
+        Self { root, home: std::env::home_dir().filter(|home| home.parent().is_some()), shared: None }
+    }
+
+    /// For a command that only looks: its tasks share the jars and sources that they read, and see no later change.
+    pub fn at_one_moment(self) -> Self {
+        Self { shared: Some(Arc::default()), ..self }
+    }
+
+    pub(crate) fn shared(&self) -> Arc<Shared> {
+        self.shared.clone().unwrap_or_default()
     }
 
     /// The outermost build around `folder`, within its git checkout if it has one.

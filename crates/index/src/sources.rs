@@ -1,8 +1,8 @@
 //! The files that a build turns into classes and resources. A snapshot of them shows which edits are not compiled yet.
 
 use crate::project::is_module;
-use crate::world::measure_file;
-use crate::{Context, Digest, FileView, Project};
+use crate::world::measure_content;
+use crate::{Context, Digest, Project};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -44,21 +44,32 @@ pub fn kind(path: &str) -> Option<SourceKind> {
 
 /// The folders of the task's module and of the project's modules on its class path.
 pub fn modules(project: &Project, context: &Context) -> BTreeSet<PathBuf> {
-    let entries = context.class_path.iter().map(|entry| project.resolve(entry)).filter(|entry| project.owns(entry));
-    let around = entries.filter_map(|entry| entry.ancestors().find(|up| is_module(up)).map(Path::to_path_buf));
-    around.chain([project.resolve(&context.module)]).collect()
+    let shared = project.shared();
+    let builder = |entry: &str| {
+        let path = Some(project.resolve(entry)).filter(|path| project.owns(path))?;
+        path.ancestors().find(|up| is_module(up)).map(Path::to_path_buf)
+    };
+    let builders = context.class_path.iter().filter_map(|entry| shared.builders.get(entry, || builder(entry)));
+    builders.chain([project.resolve(&context.module)]).collect()
 }
 
 pub fn snapshot(project: &Project, context: &Context) -> BTreeMap<String, Digest> {
-    let modules = modules(project, context);
-    let mut files: Vec<PathBuf> = modules.iter().flat_map(|module| files_of(module, None)).collect();
+    let (shared, modules) = (project.shared(), modules(project, context));
+    let measure = |files: Vec<PathBuf>| {
+        let sources = files.iter().map(|file| (project.portable(file), file)).filter(|(path, _)| kind(path).is_some());
+        sources.map(|(path, file)| (path, measure_content(file))).collect()
+    };
+    let of_modules = modules.iter().map(|module| shared.sources.get(module, || measure(files_of(module, None))));
     let parents: BTreeSet<&Path> = modules.iter().flat_map(|module| module.ancestors().skip(1)).collect();
-    for parent in parents.into_iter().filter(|parent| parent.starts_with(&project.root)) {
-        files.extend([parent.into(), parent.join(".mvn")].iter().flat_map(|folder| files_of(folder, Some(1))));
-        files.extend(BUILD_LOGIC.iter().chain(&["gradle"]).flat_map(|folder| files_of(&parent.join(folder), None)));
-    }
-    let sources = files.iter().map(|file| (project.portable(file), file)).filter(|(path, _)| kind(path).is_some());
-    sources.map(|(path, file)| (path, measure_file(file, FileView::Content))).collect()
+    let parents = parents.into_iter().filter(|parent| parent.starts_with(&project.root));
+    let of_parents = parents.map(|parent| shared.build_files.get(parent, || measure(build_files_in(parent))));
+    let lists: Vec<_> = of_modules.chain(of_parents).collect();
+    lists.iter().flat_map(|list| list.iter().cloned()).collect()
+}
+
+fn build_files_in(parent: &Path) -> Vec<PathBuf> {
+    let own = [parent.into(), parent.join(".mvn")].into_iter().flat_map(|folder: PathBuf| files_of(&folder, Some(1)));
+    own.chain(BUILD_LOGIC.iter().chain(&["gradle"]).flat_map(|folder| files_of(&parent.join(folder), None))).collect()
 }
 
 /// The files of one module, without its output and its submodules.

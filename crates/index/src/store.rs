@@ -1,15 +1,16 @@
 //! The `.br-select` folder: one index per test task, and the journals that are not folded into it yet.
 
 use crate::format::{self, Effort, FormatError};
-use crate::{Context, Project, TaskIndex};
+use crate::{Context, Millis, Project, TaskIndex, files};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 pub(crate) const FOLDER: &str = ".br-select";
 const TASKS: &str = "tasks";
 const INDEX: &str = "index";
 const JOURNAL: &str = "journal";
+const RESERVED: &str = "reserved";
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -40,7 +41,7 @@ impl Store {
         let (ignore, folder) = (Self::root(project).join(".gitignore"), Self::root(project).join(folder));
         fs::create_dir_all(&folder).map_err(at(&folder))?;
         if !ignore.exists() {
-            fs::write(&ignore, "*\n").map_err(at(&ignore))?;
+            files::replace(&ignore, b"*\n").map_err(at(&ignore))?;
         }
         Ok(folder)
     }
@@ -73,7 +74,12 @@ impl Store {
     /// Waits until no other build is updating this task. The lock lasts as long as the file is open.
     pub fn lock(&self) -> Result<File> {
         let path = self.folder.join("lock");
-        File::create(&path).and_then(|file| file.lock().map(|()| file)).map_err(at(&path))
+        let lock = File::create(&path).and_then(|file| file.lock().map(|()| file)).map_err(at(&path))?;
+        // Only a process that was killed leaves these.
+        let is_left =
+            |path: &PathBuf| name(path).starts_with(files::DRAFT) || (is_reservation(path) && !is_locked(path));
+        sorted_entries(&self.folder).into_iter().filter(is_left).for_each(|path| _ = fs::remove_file(path));
+        Ok(lock)
     }
 
     pub fn index_path(&self) -> PathBuf {
@@ -103,11 +109,9 @@ impl Store {
         Self::replace(&self.index_path(), &format::encode(index, Effort::Compact))
     }
 
-    /// Replaces a file all at once, or not at all. The caller holds a lock that covers it.
+    /// The caller holds a lock that covers the file.
     pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-        let draft = path.with_added_extension("new");
-        let write = |mut file: File| file.write_all(bytes).and(file.sync_data());
-        File::create(&draft).and_then(write).and_then(|()| fs::rename(&draft, path)).map_err(at(path))
+        files::replace_durably(path, bytes).map_err(at(path))
     }
 
     /// Moves an unreadable file out of the way, and returns where it is kept.
@@ -127,15 +131,56 @@ impl Store {
         locked.persist(&path).map_err(|failed| at(&path)(failed.error))
     }
 
-    /// The journals whose JVMs have ended, oldest first, and whether any JVM is still writing one.
-    pub fn journals(&self) -> (Vec<PathBuf>, bool) {
-        let mut journals = sorted_entries(&self.folder);
-        journals.retain(|path| path.extension().is_some_and(|extension| extension == JOURNAL));
-        let count = journals.len();
-        journals.retain(|path| File::open(path).is_ok_and(|file| file.try_lock_shared().is_ok()));
-        let busy = journals.len() < count;
-        (journals, busy)
+    /// Keeps other builds from folding the journals of a run, which takes its inventory from them. `started` is moved on
+    /// if another run has the same. The caller holds the lock.
+    pub fn reserve(&self, started: &mut Millis) -> Result<Reservation> {
+        let path = |started: Millis| self.folder.join(format!("{started:015}.{RESERVED}"));
+        *started = (*started..).find(|&free| !path(free).exists()).expect("there are not that many runs");
+        let path = path(*started);
+        let file = File::create(&path).and_then(|file| file.lock().map(|()| file)).map_err(at(&path))?;
+        Ok(Reservation { _file: file })
     }
+
+    pub fn journals(&self) -> Journals {
+        let paths = sorted_entries(&self.folder);
+        let reserved: Vec<Option<Millis>> =
+            paths.iter().filter(|path| is_reservation(path) && is_locked(path)).map(|path| run_of(path)).collect();
+        let journals = paths.into_iter().filter(|path| path.extension().is_some_and(|extension| extension == JOURNAL));
+        let (open, ended): (Vec<_>, Vec<_>) = journals.partition(|path| is_locked(path));
+        let abandoned = ended.iter().filter(|path| !reserved.contains(&run_of(path))).cloned().collect();
+        Journals { ended, abandoned, writing: open.iter().filter_map(|path| run_of(path)).collect() }
+    }
+}
+
+/// Lasts until it is dropped.
+pub struct Reservation {
+    _file: File,
+}
+
+pub struct Journals {
+    /// Those whose JVMs have ended, oldest first.
+    pub ended: Vec<PathBuf>,
+    /// Those of them that no run is waiting for.
+    pub abandoned: Vec<PathBuf>,
+    /// The starts of the runs that still have a JVM.
+    pub writing: Vec<Millis>,
+}
+
+fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// The start of the run that a journal or a reservation belongs to.
+fn run_of(path: &Path) -> Option<Millis> {
+    name(path).split(['-', '.']).next()?.parse().ok()
+}
+
+fn is_reservation(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == RESERVED)
+}
+
+fn is_locked(path: &Path) -> bool {
+    !File::open(path).is_ok_and(|file| file.try_lock_shared().is_ok())
 }
 
 fn folder_name(task: &str) -> String {

@@ -8,13 +8,15 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
+pub type Facts = IndexSet<Fact, rustc_hash::FxBuildHasher>;
+
 #[derive(Default, PartialEq, Debug, Serialize, Deserialize)]
 pub struct TaskIndex {
     /// The set-up of the latest run.
     pub context: Context,
     /// Every version of a project class that a record names, by ascending id.
     pub classes: Vec<ClassVersion>,
-    pub facts: IndexSet<Fact>,
+    pub facts: Facts,
     /// The JDK's part of the project's class hierarchy.
     pub jdk_types: BTreeMap<Name, JdkType>,
     /// By the id that the test framework gives the test.
@@ -139,6 +141,26 @@ impl TaskIndex {
         self.inventory.values().filter_map(|unit| unit.tests.as_ref()).flatten()
     }
 
+    pub(crate) fn names_only_what_it_has(&self) -> bool {
+        // A block takes at least one byte.
+        let fits = |class: &ClassVersion| {
+            class.blocks as usize <= class.bytes.len()
+                && class.id.checked_add(class.blocks).is_some_and(|id| id < 1 << 31)
+        };
+        if !self.classes.iter().all(fits) || self.classes.windows(2).any(|pair| pair[0].ids().end > pair[1].id) {
+            return false;
+        }
+        let within = |set: &RoaringBitmap, range: Range<u32>| {
+            [set.min(), set.max()].iter().flatten().all(|number| range.contains(number))
+        };
+        let ids = self.classes.first().map_or(0, |class| class.id)..self.next_class_id();
+        self.tests.values().flat_map(|test| &test.records).all(|record| {
+            within(&record.executed, ids.clone())
+                && within(&record.inherited, ids.clone())
+                && within(&record.facts, 0..self.facts.len() as u32)
+        })
+    }
+
     pub fn next_class_id(&self) -> u32 {
         self.classes.last().map_or(0, |class| class.ids().end)
     }
@@ -151,7 +173,7 @@ impl TaskIndex {
             ids |= &record.inherited;
             facts |= &record.facts;
         }
-        self.classes.retain(|class| ids.contains(class.id));
+        self.classes.retain(|class| ids.range_cardinality(class.ids()) > 0);
         // Renumbering touches every record, so it waits until it is worth it.
         if facts.len() * 4 < self.facts.len() as u64 * 3 {
             self.facts = facts.iter().map(|fact| self.facts[fact as usize].clone()).collect();

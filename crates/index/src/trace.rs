@@ -14,6 +14,8 @@ use std::path::{Path, PathBuf};
 
 /// Names the case library, for the agent and for the commands.
 pub const LIBRARY_VARIABLE: &str = "BR_SELECT_LIBRARY";
+/// The library's folder in a project's store, where none is named.
+pub const DEFAULT_LIBRARY: &str = "cases";
 pub const TOKEN_VARIABLE: &str = "BR_SELECT_TOKEN";
 /// The members of a W3C `baggage` header.
 pub const CASE_KEY: &str = "br-case";
@@ -151,10 +153,7 @@ impl Spool {
         if batch.is_from_start || !batch.shared.is_empty() {
             append(&shared, &format::encode(&batch.shared, Effort::Fast))?;
         }
-        // Not private, as a temporary file would be: the service may run as another user than the commands.
-        let mut draft = tempfile::Builder::new().make_in(&self.0, |path| File::create_new(path))?;
-        draft.write_all(&format::encode(&batch.instance, Effort::Fast))?;
-        draft.persist(self.0.join("instance"))?;
+        crate::files::replace(&self.0.join("instance"), &format::encode(&batch.instance, Effort::Fast))?;
         for take @ (Take { case, take: name }, _) in &batch.takes {
             let [case, name] = [case, name].map(|text| br_classfile::digest(text.as_bytes()));
             append(&self.0.join(format!("{name:016x}-{case:016x}.{SPANS}")), &format::encode(&take, Effort::Fast))?;
@@ -241,8 +240,22 @@ fn append(path: &Path, frame: &[u8]) -> io::Result<()> {
     }
 }
 
+/// Passes over the half frames that killed writers leave. Their senders have sent them again.
 fn read_frames<T: Stored>(file: &mut File) -> io::Result<Vec<T>> {
-    let mut bytes = vec![];
+    let (mut bytes, mut frames) = (vec![], vec![]);
     file.read_to_end(&mut bytes)?;
-    format::decode_all(&bytes).map_err(|error: FormatError| io::Error::new(io::ErrorKind::InvalidData, error))
+    let mut rest = &bytes[..];
+    loop {
+        rest = match format::decode(rest) {
+            Ok((frame, rest)) => {
+                frames.push(frame);
+                rest
+            }
+            Err(error) => match format::after_torn_frame(rest) {
+                Some(after) => after,
+                None if error == FormatError::Truncated => return Ok(frames),
+                None => return Err(io::Error::new(io::ErrorKind::InvalidData, error)),
+            },
+        };
+    }
 }

@@ -1,18 +1,20 @@
 //! Measures inputs. The agent and the selector share this code, so equal states give equal digests.
 
 mod entries;
+mod files;
 
+pub(crate) use files::{measure_content, measure_file};
+
+use crate::classpath::Entry;
 use crate::outline::{self, combine};
-use crate::{ClassPath, Context, Digest, FileView, Input, Jar, Project, Setting, jdk};
-use br_classfile::{Class, ClassFile, Digester};
+use crate::{ClassPath, Context, Digest, FileView, Input, Name, Project, Setting, jdk, sources};
+use br_classfile::{ClassFile, Digester};
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::Path;
 use std::sync::OnceLock;
 
 /// The measure of something that does not exist.
 pub const ABSENT: Digest = 0;
-const FOLDER: Digest = 1;
 const PRESENT: Digest = 2;
 
 /// Set anew by shells and launchers for every command. They count only when a test asks for them by name.
@@ -39,31 +41,38 @@ impl World {
     pub fn class_path(&self) -> &ClassPath {
         self.class_path.get_or_init(|| {
             let entries = self.context.class_path.iter().map(|entry| self.project.resolve(entry));
-            ClassPath::open(entries, jdk::release(&self.context.java_home(&self.project)))
+            let (release, shared) = (jdk::release(&self.context.java_home(&self.project)), self.project.shared());
+            ClassPath::open_with(entries, release, |path| shared.entries.get(path, || Entry::open(path)))
         })
     }
 
-    /// Fills in the context's snapshots.
+    /// Notes the state of the test classes and the sources, before any test can change them.
     pub fn take_snapshots(&mut self) {
-        let mut context = self.context.clone();
-        context.take_snapshots(&self.project, self.class_path());
-        self.context = context;
+        (self.context.outlines, self.context.sources) = self.snapshots();
+    }
+
+    /// What a context's `outlines` and `sources` would be now.
+    pub fn snapshots(&self) -> (BTreeMap<Name, Digest>, BTreeMap<String, Digest>) {
+        let folders = self.context.test_folders.iter().map(|folder| self.project.resolve(folder));
+        (outline::of_test_classes(folders, self.class_path()), sources::snapshot(&self.project, &self.context))
     }
 
     pub fn measure(&self, input: &Input) -> Digest {
-        let first = |name: &str| self.class_path().find(name).next().map_or(ABSENT, |(_, digest)| digest);
+        let first = |name: &str| self.class_path().find(name).next().unwrap_or(ABSENT);
         let properties = &self.context.properties;
         match input {
             Input::Setting(setting) => self.setting(*setting),
-            Input::Class(name) => first(&format!("{name}.class")),
+            Input::Class(name) => first(&[name, ".class"].concat()),
             Input::ClassLookup(name) => first(&format!("{name}.class")).min(PRESENT),
-            Input::ClassOutline(name) => self.class_path().read_class(name).map_or(ABSENT, |bytes| outline_of(&bytes)),
+            Input::ClassOutline(name) => {
+                self.class_path().read_class(name).map_or(ABSENT, |bytes| files::outline_of(&bytes))
+            }
             Input::Resource(name) => first(name),
             Input::Entry(name, key) => {
                 self.class_path().read(name).map_or(ABSENT, |file| entries::measure(&file, key.as_deref()))
             }
             Input::Resources(name) => {
-                let found: Vec<Digest> = self.class_path().find(name).map(|(_, digest)| digest).collect();
+                let found: Vec<Digest> = self.class_path().find(name).collect();
                 if found.is_empty() { ABSENT } else { combine(found) }
             }
             Input::Manifest(package) => combine(self.class_path().manifests_of(package)),
@@ -144,46 +153,4 @@ impl World {
 fn entries(map: &BTreeMap<String, Digest>, wanted: impl Fn(&str) -> bool) -> Digest {
     let chosen = map.iter().filter(|(name, _)| wanted(name));
     combine(chosen.map(|(name, digest)| Digester::default().bytes(name).number(*digest).finish()))
-}
-
-fn outline_of(bytes: &[u8]) -> Digest {
-    Class::parse_outline(bytes).map_or_else(|_| br_classfile::digest(bytes), |class| outline::whole(&class))
-}
-
-pub(crate) fn measure_file(path: &Path, view: FileView) -> Digest {
-    let Ok(metadata) = path.metadata() else { return ABSENT };
-    let measured = match view {
-        FileView::Listing if metadata.is_dir() => listing(path),
-        _ if metadata.is_dir() => Ok(FOLDER),
-        // Reading a pipe or a device would take data from the test, or block.
-        _ if !metadata.is_file() => Ok(PRESENT),
-        FileView::Kind | FileView::Listing => Ok(PRESENT),
-        FileView::Size => Ok(PRESENT + 1 + metadata.len()),
-        // A jar that is built again has new time stamps and the same entries.
-        FileView::Content if path.extension().is_some_and(|extension| extension == "jar") => {
-            Jar::open(path).map_or_else(|| content(path), |jar| Ok(jar.digest_of_all()))
-        }
-        FileView::Content => content(path),
-        FileView::ClassOutline => std::fs::read(path).map(|bytes| outline_of(&bytes)),
-    };
-    measured.unwrap_or(PRESENT)
-}
-
-fn listing(folder: &Path) -> std::io::Result<Digest> {
-    let mut names = folder.read_dir()?.map(|entry| Ok(entry?.file_name())).collect::<std::io::Result<Vec<_>>>()?;
-    names.retain(|name| name != crate::store::FOLDER);
-    names.sort();
-    Ok(combine(names.iter().map(|name| br_classfile::digest(name.as_encoded_bytes()))))
-}
-
-fn content(path: &Path) -> std::io::Result<Digest> {
-    let (mut file, mut hasher) = (std::fs::File::open(path)?, Box::new(xxhash_rust::xxh3::Xxh3Default::new()));
-    // On the heap: this can run on a test's own thread, whose stack may be small.
-    let mut buffer = vec![0; 32 << 10];
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hasher.digest()),
-            count => hasher.update(&buffer[..count]),
-        }
-    }
 }

@@ -11,20 +11,26 @@ use proptest::test_runner::RngSeed;
 const VERSION_AT: usize = 8;
 
 fn index() -> impl Strategy<Value = TaskIndex> {
-    let class = (any::<u32>(), ".*", any::<u32>(), vec(any::<u8>(), 0..200))
-        .prop_map(|(id, name, blocks, bytes)| ClassVersion { id, name: name.into(), blocks, bytes });
+    let class = (0..1000u32, ".*", vec(any::<u8>(), 0..200));
+    let classes = vec(class, 0..4).prop_map(|classes| {
+        let numbered = (0..).step_by(2000).zip(classes).map(|(first, (gap, name, bytes))| ClassVersion {
+            id: first + gap,
+            name: name.into(),
+            blocks: bytes.len() as u32 / 2,
+            bytes,
+        });
+        Vec::from_iter(numbered)
+    });
     let fact =
         (".*", any::<u64>()).prop_map(|(path, digest)| Fact::Input(Input::File(path, FileView::Content), digest));
-    (".*", vec(class, 0..4), vec(fact, 0..8), vec((".*", any::<u8>()), 0..4)).prop_map(
-        |(task, classes, facts, tests)| {
-            let mut index = TaskIndex { classes, facts: facts.into_iter().collect(), ..TaskIndex::default() };
-            index.context.task = task;
-            for (id, probation) in tests {
-                index.tests.entry(id).or_default().probation = probation;
-            }
-            index
-        },
-    )
+    (".*", classes, vec(fact, 0..8), vec((".*", any::<u8>()), 0..4)).prop_map(|(task, classes, facts, tests)| {
+        let mut index = TaskIndex { classes, facts: facts.into_iter().collect(), ..TaskIndex::default() };
+        index.context.task = task;
+        for (id, probation) in tests {
+            index.tests.entry(id).or_default().probation = probation;
+        }
+        index
+    })
 }
 
 fn batches() -> impl Strategy<Value = Vec<Vec<Event>>> {

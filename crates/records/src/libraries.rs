@@ -30,7 +30,8 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph) {
         }
     }
     for noted in &timeline.notes {
-        let Some(Key::Note(observation, caller)) = graph.key(noted.item).cloned() else { continue };
+        let is_kept = |key: &&Key| matches!(key, Key::Note(_, caller) if !caller.libraries.is_empty());
+        let Some(Key::Note(observation, caller)) = graph.key(noted.item).filter(is_kept).cloned() else { continue };
         let classes = caller.libraries.iter().filter_map(|id| program.libraries.get(id));
         // What Spring reads for a context it keeps in that context, whose scope has it already.
         let keepers = classes.filter(|class| !(noted.in_context && class.name.starts_with("org/springframework/")));

@@ -1,7 +1,7 @@
 //! Small pieces of file handling.
 
 use anyhow::{Context, Result};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 /// Version control's and Gradle's own state, which no test sees and no clean needs to remove.
@@ -26,15 +26,7 @@ pub fn remove(path: &Path) -> Result<()> {
 
 /// Writes a file all at once, or not at all.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> Result<()> {
-        let folder = path.parent().context("it has no folder")?;
-        std::fs::create_dir_all(folder)?;
-        let mut draft = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
-        draft.write_all(bytes)?;
-        draft.persist(path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    br_index::files::replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Copies what is below `from` into `to`.

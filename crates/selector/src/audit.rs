@@ -76,7 +76,7 @@ impl Audit {
         for _ in 0..CONFIRMATIONS {
             run(&plan, &others)?;
             self.index.tests.remove(id);
-            for path in Store::at(scratch.into()).journals().0 {
+            for path in Store::at(scratch.into()).journals().ended {
                 br_records::fold(&mut self.index, journal::read(&std::fs::read(&path)?)?);
                 std::fs::remove_file(path)?;
             }

@@ -141,7 +141,7 @@ impl Pattern {
             let path = world.project.portable(entry.path());
             let is_outside = self.text().starts_with("..");
             if is_outside || std::path::Path::new(&path).ancestors().any(|above| self.0.is_match(above)) {
-                latest = latest.max(crate::edits::changed_at(entry.path()).unwrap_or(Millis::MAX));
+                latest = latest.max(br_index::files::changed_at(entry.path()).unwrap_or(Millis::MAX));
                 digester.bytes(&path).number(world.measure(&Input::File(path, FileView::Content)));
             }
         }

@@ -49,7 +49,7 @@ pub fn describe(world: &World) -> Result<String, Obstacle> {
     let mut can_skip = world.context.outlines.is_empty();
     for (name, class, is_known) in FRAMEWORKS {
         let file = format!("{class}.class");
-        let Some((jar, _)) = world.class_path().find(&file).next() else { continue };
+        let Some(jar) = world.class_path().locate(&file) else { continue };
         let stem = jar.file_stem().unwrap_or_default().to_string_lossy();
         let version = stem.split('-').find(|part| part.starts_with(|c: char| c.is_ascii_digit())).unwrap_or_default();
         parts.push(format!("{name} {version}").trim().to_string() + if is_known { "" } else { " (always runs)" });

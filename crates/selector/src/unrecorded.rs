@@ -1,6 +1,5 @@
 //! Tests that no run has recorded.
 
-use crate::task::Loaded;
 use crate::{Cause, Selection, maven};
 use br_index::sources::{self, SourceKind};
 use br_index::{Millis, Name, Project, is_module};
@@ -32,13 +31,11 @@ pub fn tests_ran_in(folder: &Path, since: Millis) -> bool {
     reports.any(|xml| find_iter(&xml, b"<testcase").count() > find_iter(&xml, b"<skipped").count())
 }
 
-/// One selection for each module without records, naming the test classes that its sources suggest. A filter that left
-/// them out would skip them without evidence.
-pub fn unrecorded_modules(project: &Project, tasks: &[Loaded], for_integration: bool) -> Vec<Selection> {
+/// One selection for each module that is not among the `recorded`, naming the test classes that its sources suggest.
+/// A filter that left them out would skip them without evidence.
+pub fn unrecorded_modules(project: &Project, recorded: &[String], for_integration: bool) -> Vec<Selection> {
     let task = if for_integration { "integration-test" } else { "test" };
-    let modules = modules_in(&project.root);
-    let unrecorded =
-        modules.filter(|module| tasks.iter().all(|task| task.index.context.module != project.portable(module)));
+    let unrecorded = modules_in(&project.root).filter(|module| !recorded.contains(&project.portable(module)));
     let selections = unrecorded.map(|module| {
         let files = ignore::Walk::new(module.join("src/test")).flatten().map(ignore::DirEntry::into_path);
         let classes =

@@ -9,7 +9,6 @@ use br_index::trace::MAX_CASE_ID_BYTES;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 const TITLE: Field = Field { english: "title", chinese: "标题", max_characters: 500 };
 const STEPS: Field = Field { english: "list of steps", chinese: "步骤", max_characters: 20_000 };
@@ -90,7 +89,7 @@ impl App {
     /// Makes a change to a case's file last, and has lists show it.
     pub fn settle_case(&self, id: &str) -> Result<()> {
         #[cfg(unix)]
-        std::fs::File::open(self.case_folder())?.sync_all()?;
+        std::fs::File::open(self.library.case_folder())?.sync_all()?;
         let _turn = self.indexing.lock();
         self.db.write(|db| self.index(db, &Library::key(id)))
     }
@@ -102,7 +101,8 @@ impl App {
     }
 
     pub fn sweep_cases(&self) -> Result<()> {
-        let names = self.case_folder().read_dir()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        let names =
+            self.library.case_folder().read_dir()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
         let names = names.filter(|name| u64::from_str_radix(name, 16).is_ok());
         let present: BTreeSet<String> = names.map(|name| format!("{name} {}", self.stamp(&name))).collect();
         let known = BTreeSet::from_iter(self.db.all::<String>("SELECT file || ' ' || stamp FROM cases", ())?);
@@ -116,18 +116,14 @@ impl App {
         })
     }
 
-    fn case_folder(&self) -> PathBuf {
-        self.library.folder.join("cases")
-    }
-
     fn stamp(&self, file: &str) -> String {
-        let metadata = self.case_folder().join(file).metadata();
+        let metadata = self.library.case_folder().join(file).metadata();
         let stamp = metadata.and_then(|metadata| Ok((br_index::millis(metadata.modified()?), metadata.len())));
         stamp.map(|(modified, length)| format!("{modified}-{length}")).unwrap_or_default()
     }
 
     fn index(&self, db: &Connection, file: &str) -> Result<()> {
-        let (stamp, path) = (self.stamp(file), self.case_folder().join(file));
+        let (stamp, path) = (self.stamp(file), self.library.case_folder().join(file));
         db.execute("DELETE FROM cases WHERE file = ?", [file])?;
         if stamp.is_empty() {
             return Ok(());

@@ -1,12 +1,12 @@
 //! The functions that the JVM calls. The JVM guarantees the pointers that it passes to each.
 
-use super::jni::{Env, Object, raw};
+use super::jni::{Env, Object, has_lacked_memory, raw};
 use super::jvmti::{Jvmti, MethodId, jvmti};
 use super::service_entry::{SERVICE, with_service};
 use crate::agent::{Agent, LoadingClass};
-use crate::options::{Capture, Options};
 use crate::service::Service;
 use crate::test_events::Description;
+use br_index::options::{Capture, Options};
 use jni_sys::*;
 use jvmti_sys::jvmtiEvent::*;
 use jvmti_sys::*;
@@ -22,6 +22,9 @@ fn with_agent<T>(jni: *mut JNIEnv, work: impl FnOnce(&'static Agent, Env) -> T) 
     // SAFETY: every caller passes the environment that the JVM gave to the current callback.
     let env = unsafe { Env::wrap(jni) };
     let result = catch_unwind(AssertUnwindSafe(|| work(agent, env)));
+    if has_lacked_memory() {
+        agent.recorder.spoil("its heap was full while the agent looked at what a test did");
+    }
     result.inspect_err(|_| agent.recorder.spoil("the agent met an internal error")).ok()
 }
 
@@ -37,6 +40,9 @@ unsafe extern "system" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, 
     let options = (!options.is_null()).then(|| unsafe { CStr::from_ptr(options) }.to_string_lossy());
     let load = || -> Result<(), String> {
         let options = Options::parse(options.as_deref().unwrap_or_default())?;
+        if options.service.is_none() && crate::has_debugger() {
+            return Err("a debugger can change what they do".into());
+        }
         let mut env = std::ptr::null_mut();
         // SAFETY: `vm` is the JVM that is loading this agent.
         if unsafe { (**vm).GetEnv.ok_or("no GetEnv")?(vm, &mut env, JVMTI_VERSION_1_2 as jint) } != JNI_OK {

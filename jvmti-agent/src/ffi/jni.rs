@@ -4,6 +4,15 @@ use jni_sys::*;
 use std::ffi::{CStr, CString};
 use std::marker::PhantomData;
 use std::ptr::null_mut;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static MEMORY_ERROR: OnceLock<Global> = OnceLock::new();
+static HAS_LACKED_MEMORY: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn has_lacked_memory() -> bool {
+    HAS_LACKED_MEMORY.load(Ordering::Relaxed)
+}
 
 /// The JNI environment of the current thread, for the length of one callback.
 #[derive(Clone, Copy)]
@@ -63,12 +72,21 @@ impl<'e> Env<'e> {
         if jni!(self, ExceptionCheck) == JNI_FALSE {
             return Some(result);
         }
+        let thrown = jni!(self, ExceptionOccurred);
         jni!(self, ExceptionClear);
+        if MEMORY_ERROR.get().is_some_and(|class| jni!(self, IsInstanceOf, thrown, class.0) != JNI_FALSE) {
+            HAS_LACKED_MEMORY.store(true, Ordering::Relaxed);
+        }
         None
     }
 
     fn object(self, result: jobject) -> Option<Object<'e>> {
         self.checked(result).filter(|raw| !raw.is_null()).map(|raw| Object(raw, PhantomData))
+    }
+
+    /// From now on, [`has_lacked_memory`] tells if a call failed for want of heap.
+    pub fn watch_memory(self) {
+        _ = self.find_class(c"java/lang/OutOfMemoryError").map(|class| MEMORY_ERROR.set(self.keep(class)));
     }
 
     pub fn keep(self, object: Object) -> Global {

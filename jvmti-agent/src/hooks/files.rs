@@ -5,8 +5,9 @@ use crate::ffi::Object;
 use crate::session::{Session, real};
 use crate::stack::{Depth, Stack};
 use br_index::FileView::{self, Content, Kind, Listing, Size};
+use br_index::files::changed_at;
 use br_index::journal::Observation;
-use br_index::{ABSENT, Digest, Input};
+use br_index::{ABSENT, Digest, Input, Millis};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
@@ -81,14 +82,27 @@ pub(super) const ROWS: &[Row] = &[
 pub struct Files {
     /// What this JVM wrote. All that is below a folder that it created is its own too.
     written: Mutex<FxHashSet<PathBuf>>,
-    /// Files are measured on the reading thread, before the test can change them.
-    measures: Mutex<FxHashMap<Input, Digest>>,
+    /// The folders that it wrote in.
+    filled: Mutex<FxHashSet<PathBuf>>,
+    /// Files are measured on the reading thread, before the test can change them, and again if another process has.
+    measures: Mutex<FxHashMap<Input, (Millis, Digest)>>,
 }
 
 impl Files {
     fn is_own(&self, path: &Path) -> bool {
         let written = self.written.lock();
         path.ancestors().any(|above| written.contains(above))
+    }
+
+    fn measure(&self, session: &Session, path: &Path, input: &Input) -> Digest {
+        let Some(changed) = changed_at(path) else { return ABSENT };
+        let known = self.measures.lock().get(input).copied();
+        if let Some((_, digest)) = known.filter(|(at, _)| *at == changed || self.filled.lock().contains(path)) {
+            return digest;
+        }
+        let digest = session.world.measure(input);
+        self.measures.lock().insert(input.clone(), (changed, digest));
+        digest
     }
 }
 
@@ -136,15 +150,16 @@ impl Access {
         // A link that the test made may lead to a file that it did not.
         let path = if files.is_own(&self.path) { real(self.path.clone()) } else { self.path.clone() };
         let input = Input::File(self.session.world.project.portable(&path), view);
-        let digest = match files.is_own(&path) {
-            true => ABSENT,
-            false => *files.measures.lock().entry(input.clone()).or_insert_with(|| self.session.world.measure(&input)),
-        };
+        let digest = if files.is_own(&path) { ABSENT } else { files.measure(self.session, &path, &input) };
         call.agent.recorder.observe(Observation::Read(input, digest), self.stack.caller.clone());
     }
 
     fn write(&self, call: &Call) {
-        call.agent.hooks.files.written.lock().insert(self.path.clone());
+        let files = &call.agent.hooks.files;
+        if !files.is_own(&self.path) {
+            files.written.lock().insert(self.path.clone());
+            files.filled.lock().extend(self.path.parent().map(Path::to_path_buf));
+        }
         let input = Input::File(self.session.world.project.portable(&self.path), Kind);
         call.agent.recorder.observe(Observation::Wrote(input), self.stack.caller.clone());
     }
@@ -168,7 +183,12 @@ fn create<'e>(call: &Call<'e>) -> Option<Object<'e>> {
 
 fn delete<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     let is_full_folder = |path: &Path| path.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-    Access::to(call, call.first).filter(|access| !is_full_folder(&access.path))?.write(call);
+    let access = Access::to(call, call.first).filter(|access| !is_full_folder(&access.path))?;
+    access.write(call);
+    // The journal still has the write, and a million temporary files must not pile up here.
+    if !access.path.is_symlink() {
+        call.agent.hooks.files.written.lock().remove(&access.path);
+    }
     None
 }
 

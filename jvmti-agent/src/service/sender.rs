@@ -1,8 +1,8 @@
 //! The thread that empties the outbox, into the case library's folder or to a br-select server.
 
 use super::outbox::Outbox;
-use crate::options::ServiceOptions;
 use br_index::format::{self, Effort};
+use br_index::options::ServiceOptions;
 use br_index::trace::{BATCH_PATH, Batch, Instance, LIBRARY_VARIABLE, Spool, TOKEN_VARIABLE};
 use br_index::{Project, Store};
 use parking_lot::Mutex;
@@ -54,7 +54,9 @@ impl Sender {
                 (None, Some(library)) => Destination::Library(library),
                 (None, None) => {
                     let project = Project::around(&std::env::current_dir().map_err(|error| error.to_string())?);
-                    Destination::Library(Store::create(&project, "cases").map_err(|error| error.to_string())?)
+                    Destination::Library(
+                        Store::create(&project, br_index::trace::DEFAULT_LIBRARY).map_err(|error| error.to_string())?,
+                    )
                 }
             };
         let host = var("HOSTNAME").or_else(|| var("COMPUTERNAME")).unwrap_or_else(|| "process".into());

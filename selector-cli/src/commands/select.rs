@@ -1,18 +1,19 @@
 //! `br-select select`.
 
+mod json;
+
 use super::run::Sharing;
-use super::{Window, Workspace};
+use super::{Window, Workspace, current_project};
 use crate::text::{count, plain};
 use anyhow::{Result, ensure};
-use br_index::Project;
-use br_selector::task::{Loaded, Shard, Split};
+use br_index::{Context, Project};
+use br_selector::task::{Request, Shard, Split};
 use br_selector::{Selection, filters};
-use serde_json::{Value, json};
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::ExitCode;
-
-const JSON_VERSION: u32 = 1;
+use tempfile::TempDir;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -49,49 +50,74 @@ enum Format {
     Modules,
 }
 
+/// What is kept of a task's index.
+struct Task {
+    name: String,
+    module: String,
+    /// `None` if the options leave the task out.
+    selection: Option<Result<Selection>>,
+}
+
+impl Arguments {
+    fn includes(&self, task: &str) -> bool {
+        match (&self.task, self.format) {
+            (Some(name), _) => task == name,
+            (None, Format::Maven | Format::Excludes) => !task.contains("integration-test"),
+            (None, Format::Failsafe) => task.contains("integration-test"),
+            (None, _) => true,
+        }
+    }
+
+    /// Any baseline is written to `folder`.
+    fn split(&self, project: &Project, request: &Request, folder: &OnceCell<TempDir>) -> Result<Option<Split>> {
+        let Some(shard) = self.shard else { return Ok(None) };
+        ensure!(matches!(self.format, Format::Text | Format::Json), "only `run` can filter a build by --shard");
+        let (sharing, made) = (self.sharing.clone().resolve(project)?, tempfile::tempdir()?);
+        let folder = folder.get_or_init(|| made).path();
+        if sharing.store.is_some() {
+            let as_of = sharing.as_of.map(br_index::millis);
+            sharing.remote()?.write_baseline(&sharing.checkout(project), as_of, folder)?;
+        }
+        Ok(Some(Split { shard, baseline: Some(folder.into()), takes_all: request.everything.is_some() }))
+    }
+}
+
 pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
-    let Workspace { project, config, mut tasks, is_damaged } = Workspace::open()?;
+    let (project, baseline) = (current_project()?, OnceCell::new());
     let request = arguments.window.request(&project)?;
+    let split = arguments.split(&project, &request, &baseline)?;
+    let Workspace { tasks, is_damaged, .. } = Workspace::open_with(|task, project, config| {
+        let select = || {
+            let mut selection = task.select(project, config, &request);
+            split.as_ref().map(|split| split.narrow(&mut selection, task.world(project))).transpose()?;
+            Ok(selection)
+        };
+        let Context { task: name, module, .. } = &task.index.context;
+        Task { selection: arguments.includes(name).then(select), name: name.clone(), module: module.clone() }
+    })?;
     if let Some(name) = &arguments.task {
-        let known: Vec<String> = tasks.iter().map(|task| task.index.context.task.clone()).collect();
+        let known: Vec<&str> = tasks.iter().map(|task| &*task.name).collect();
         ensure!(
-            known.is_empty() || is_damaged || known.contains(name),
+            known.is_empty() || is_damaged || known.contains(&&**name),
             "no task is named `{name}`; there are: {}",
             known.join(", ")
         );
     }
-    tasks.retain(|task| match (&arguments.task, arguments.format) {
-        (Some(name), _) => task.index.context.task == *name,
-        (None, Format::Maven | Format::Excludes) => !task.index.context.task.contains("integration-test"),
-        (None, Format::Failsafe) => task.index.context.task.contains("integration-test"),
-        (None, _) => true,
-    });
-    let mut selections: Vec<Selection> = tasks.iter().map(|task| task.select(&project, &config, &request)).collect();
-    if let Some(shard) = arguments.shard {
-        ensure!(matches!(arguments.format, Format::Text | Format::Json), "only `run` can filter a build by --shard");
-        let (sharing, folder) = (arguments.sharing.resolve(&project)?, tempfile::tempdir()?);
-        if sharing.store.is_some() {
-            let as_of = sharing.as_of.map(br_index::millis);
-            sharing.remote()?.write_baseline(&sharing.checkout(&project), as_of, folder.path())?;
-        }
-        let split = Split { shard, baseline: Some(folder.path().into()), takes_all: request.everything.is_some() };
-        for (task, selection) in tasks.iter().zip(&mut selections) {
-            split.narrow(selection, task.world(&project))?;
-        }
-    }
+    let included = tasks.into_iter().filter_map(|task| Some(task.selection?.map(|selection| (task.module, selection))));
+    let (recorded, mut selections): (Vec<String>, Vec<Selection>) = included.collect::<Result<_>>()?;
     let is_usable = !is_damaged && !selections.is_empty();
     if arguments.task.is_none() && is_usable {
-        selections.extend(br_selector::unrecorded_modules(&project, &tasks, arguments.format == Format::Failsafe));
+        selections.extend(br_selector::unrecorded_modules(&project, &recorded, arguments.format == Format::Failsafe));
     }
     let selections = is_usable.then_some(&selections[..]);
     match arguments.format {
         Format::Text => text(selections, out)?,
-        Format::Json => writeln!(out, "{:#}", json(selections))?,
+        Format::Json => json::write(selections, out)?,
         Format::Maven | Format::Failsafe => {
             writeln!(out, "{}", filters::maven(selections, arguments.format == Format::Failsafe))?
         }
         Format::Excludes => filters::excludes(selections).iter().try_for_each(|line| writeln!(out, "{line}"))?,
-        Format::Modules => writeln!(out, "{}", Vec::from_iter(modules(&project, &tasks, selections)).join(","))?,
+        Format::Modules => writeln!(out, "{}", Vec::from_iter(modules(&project, &recorded, selections)).join(","))?,
         Format::Gradle => {
             let patterns = filters::gradle(selections);
             writeln!(out, "{}", shlex::try_join(patterns.iter().flat_map(|pattern| ["--tests", pattern]))?)?;
@@ -104,11 +130,11 @@ fn has_work(selection: &Selection) -> bool {
     !selection.open.is_empty() || selection.existing().any(|(_, verdict)| verdict.runs())
 }
 
-/// `selections` start with one for each of the `tasks`.
-fn modules(project: &Project, tasks: &[Loaded], selections: Option<&[Selection]>) -> BTreeSet<String> {
+/// `selections` start with one for each of the `recorded` modules' tasks.
+fn modules(project: &Project, recorded: &[String], selections: Option<&[Selection]>) -> BTreeSet<String> {
     let is_due = |at: usize| selections.is_none_or(|selections| has_work(&selections[at]));
-    let due = tasks.iter().enumerate().filter(|(at, _)| is_due(*at)).map(|(_, task)| task.index.context.module.clone());
-    let known = if selections.is_some() { tasks } else { &[] };
+    let due = recorded.iter().enumerate().filter(|(at, _)| is_due(*at)).map(|(_, module)| module.clone());
+    let known = if selections.is_some() { recorded } else { &[] };
     let unrecorded =
         [false, true].map(|for_integration| br_selector::unrecorded_modules(project, known, for_integration));
     due.chain(unrecorded.iter().flatten().filter_map(|selection| Some(selection.task.rsplit_once(':')?.0.into())))
@@ -145,33 +171,4 @@ fn text(selections: Option<&[Selection]>, out: &mut dyn Write) -> Result<()> {
         _ => writeln!(out, "{selected} of {known} selected, and any new test in {}.", count(open as u64, "class"))?,
     }
     Ok(())
-}
-
-fn json(selections: Option<&[Selection]>) -> Value {
-    let task = |selection: &Selection| {
-        let tests = selection.existing().map(|(id, verdict)| {
-            json!({
-                "id": id,
-                "name": verdict.name.to_string(),
-                "class": verdict.name.class.replace('/', "."),
-                "method": verdict.name.method,
-                "run": verdict.runs(),
-                "cause": verdict.reason.cause,
-                "reason": verdict.reason.text,
-                "executions": verdict.executions,
-                "seconds": verdict.micros as f64 / 1e6,
-            })
-        });
-        let open = selection
-            .open
-            .iter()
-            .map(|(class, reason)| json!({"class": class.replace('/', "."), "reason": reason.text}));
-        json!({"task": selection.task, "tests": Value::from_iter(tests), "unknownTestsIn": Value::from_iter(open)})
-    };
-    let extent = match selections {
-        None => "all",
-        Some(selections) if !selections.iter().any(has_work) => "none",
-        Some(_) => "some",
-    };
-    json!({"version": JSON_VERSION, "run": extent, "tasks": Value::from_iter(selections.unwrap_or_default().iter().map(task))})
 }

@@ -22,7 +22,7 @@ pub fn run(Arguments { place }: Arguments, out: &mut dyn Write) -> Result<ExitCo
     let Workspace { project, tasks, .. } = Workspace::open_recorded()?;
     let (mut knows_file, mut has_code, mut tests) = (false, false, BTreeSet::new());
     for task in &tasks {
-        let world = World::new(project.clone(), task.index.context.clone());
+        let world = World::new(project.clone(), task.index.context.without_snapshots());
         let users = users_of_line(&task.index, &world, file.trim_start_matches("./"), line);
         (knows_file, has_code) = (knows_file | users.knows_file, has_code | users.has_code);
         tests.extend(users.tests.into_iter().map(|(test, contact)| (contact, test.name.to_string())));

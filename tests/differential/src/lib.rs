@@ -151,7 +151,8 @@ impl Lab {
         fs::write(self.folder.join("plan"), format::encode(&plan, Effort::Fast)).expect("the plan can be written");
         let results = self.run_tests(Some(format!("-agentpath:{}=plan=plan", self.agent)));
 
-        let journal = fs::read(&Store::at(journals.path().into()).journals().0[0]).expect("the agent wrote a journal");
+        let journal =
+            fs::read(&Store::at(journals.path().into()).journals().ended[0]).expect("the agent wrote a journal");
         let sighting =
             br_records::fold_without(&mut self.index, journal::read(&journal).expect("the journal is whole"), left_out);
         br_records::update_inventory(

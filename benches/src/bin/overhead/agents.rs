@@ -1,12 +1,8 @@
 //! The agents that are compared.
 
-use crate::build::run;
 use anyhow::Result;
+use br_benches::{JACOCO, agent_option, fetch};
 use std::path::Path;
-use std::process::Command;
-
-const JACOCO: &str = "org.jacoco:org.jacoco.agent:0.8.15:jar:runtime";
-const COPY_GOAL: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy";
 
 pub struct Agent {
     pub name: &'static str,
@@ -18,15 +14,10 @@ pub struct Agent {
 
 /// The baseline comes first.
 pub fn all(scratch: &Path) -> Result<[Agent; 3]> {
-    let mut fetch = Command::new("mvn");
-    fetch.args(["--batch-mode", COPY_GOAL, &format!("-Dartifact={JACOCO}"), "-Dmdep.stripVersion"]);
-    run(fetch.arg(format!("-DoutputDirectory={}", scratch.display())).current_dir(scratch))?;
-    let jar = scratch.join("org.jacoco.agent-runtime.jar");
-    let jacoco = format!("-javaagent:{}=destfile=target/overhead.exec", jar.display());
-    let br_select = format!("-agentpath:{}", run(Command::new(br_tests::binary()).arg("agent-path"))?.trim_end());
+    let jacoco = format!("-javaagent:{}=destfile=target/overhead.exec", fetch(JACOCO, scratch)?.display());
     Ok([
-        Agent { name: "no agent", option: None, output: None },
+        Agent { name: "None", option: None, output: None },
         Agent { name: "JaCoCo 0.8.15", option: Some(jacoco), output: Some("overhead.exec") },
-        Agent { name: "br-select", option: Some(br_select), output: Some(".journal") },
+        Agent { name: "br-select", option: Some(agent_option(scratch)?), output: Some(".journal") },
     ])
 }

@@ -2,7 +2,8 @@
 
 use crate::agents::Agent;
 use crate::launcher::Launcher;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use br_benches::run;
 use br_tests::files_under;
 use br_tests::reports::{self, Execution};
 use std::fs;
@@ -19,7 +20,7 @@ pub struct Checkout {
 
 pub struct TestRun {
     pub seconds: f64,
-    /// Sorted.
+    /// Sorted, and without their times.
     pub executions: Vec<Execution>,
 }
 
@@ -28,8 +29,7 @@ impl Checkout {
         ensure!(original.join("pom.xml").is_file(), "{} has no pom.xml", original.display());
         let scratch = TempDir::with_prefix("br-overhead-")?;
         let root = scratch.path().join("checkout");
-        // `cp` keeps links, modes and times, which builds and tests can depend on.
-        run(Command::new("cp").arg("-a").arg(original.canonicalize()?).arg(&root))?;
+        br_benches::copy(original, &root)?;
         Ok(Self { launcher: Launcher::install(scratch.path())?, scratch, root, maven_arguments })
     }
 
@@ -46,6 +46,7 @@ impl Checkout {
         run(maven.current_dir(&self.root))?;
 
         let mut executions: Vec<_> = reports::find(&self.root).iter().flat_map(|path| reports::read(path)).collect();
+        executions.iter_mut().for_each(|execution| execution.millis = 0);
         executions.sort();
         let seconds = self.launcher.seconds()?;
         ensure!(!executions.is_empty(), "no test ran");
@@ -58,13 +59,4 @@ impl Checkout {
         let is_output = |path: &PathBuf| agent.output.is_some_and(|end| path.to_string_lossy().ends_with(end));
         files_under(&self.root).into_iter().filter(is_output).collect()
     }
-}
-
-/// Returns what the command printed.
-pub fn run(command: &mut Command) -> Result<String> {
-    let output = command.output().with_context(|| format!("cannot start {}", command.get_program().display()))?;
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    ensure!(output.status.success(), "{command:?} failed\n{stdout}{stderr}");
-    ensure!(![&stdout, &stderr].iter().any(|text| text.contains("br-select: warning")), "{stdout}{stderr}");
-    Ok(stdout)
 }

@@ -5,6 +5,7 @@ mod build;
 mod launcher;
 
 use anyhow::{Result, ensure};
+use br_benches::{in_turns, print_ratios};
 use br_tests::reports::Execution;
 use build::Checkout;
 use clap::Parser;
@@ -34,39 +35,18 @@ fn main() -> Result<()> {
 
     eprintln!("Compiling and warming up");
     let expected = checkout.test(&agents[0])?.executions;
-    let mut seconds = vec![vec![]; agents.len()];
-    for round in 0..usize::from(arguments.rounds) {
-        // Each round starts with another agent, so that none always follows the same one.
-        for turn in (round..round + agents.len()).map(|turn| turn % agents.len()) {
-            let (name, run) = (agents[turn].name, checkout.test(&agents[turn])?);
-            eprintln!("Round {}, {name}: {:.2} s", round + 1, run.seconds);
-            ensure!(
-                run.executions == expected,
-                "results differ with {name}: {:#?}",
-                differences(&run.executions, &expected)
-            );
-            seconds[turn].push(run.seconds);
-        }
-    }
-
+    let seconds = in_turns(agents.len(), arguments.rounds.into(), |turn| {
+        let (name, run) = (agents[turn].name, checkout.test(&agents[turn])?);
+        eprintln!("{name}: {:.2} s", run.seconds);
+        let differences = differences(&run.executions, &expected);
+        ensure!(differences.is_empty(), "results differ with {name}: {differences:#?}");
+        Ok(run.seconds)
+    })?;
     println!("{} tests, with the same results in all {} rounds\n", expected.len(), arguments.rounds);
-    println!("| Agent | Median | Range | Ratio |\n|---|---|---|---|");
-    seconds.iter_mut().for_each(|times| times.sort_by(f64::total_cmp));
-    for (agent, times) in agents.iter().zip(&seconds) {
-        let (middle, least, most) = (median(times), times[0], times[times.len() - 1]);
-        println!(
-            "| {} | {middle:.2} s | {least:.2} to {most:.2} s | {:.2} |",
-            agent.name,
-            middle / median(&seconds[0])
-        );
-    }
+    print_ratios("Agent", &agents.map(|agent| agent.name), &seconds);
     Ok(())
 }
 
 fn differences<'e>(left: &'e [Execution], right: &'e [Execution]) -> Vec<&'e Execution> {
     (&BTreeSet::from_iter(left) ^ &BTreeSet::from_iter(right)).into_iter().take(10).collect()
-}
-
-fn median(sorted: &[f64]) -> f64 {
-    sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
 }

@@ -1,8 +1,7 @@
 //! Class ids and fact positions are local to an index. This gives several indexes one numbering, which depends only
 //! on what their records name.
 
-use br_index::{ClassVersion, Fact, Outcome, Record, TaskIndex};
-use indexmap::IndexSet;
+use br_index::{ClassVersion, Fact, Facts, Outcome, Record, TaskIndex};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 type Table = Vec<Option<u32>>;
 
 /// Takes the classes and facts out of the `sides`, and rewrites their records to name those that it returns.
-pub fn renumber(sides: &mut [TaskIndex]) -> (Vec<ClassVersion>, IndexSet<Fact>) {
+pub fn renumber(sides: &mut [TaskIndex]) -> (Vec<ClassVersion>, Facts) {
     let used: Vec<_> = sides.iter().map(used).collect();
     let (classes, ids) = classes(sides, used.iter().map(|(ids, _)| ids));
     let translated: Vec<Vec<Option<Fact>>> = (sides.iter_mut().zip(&used).zip(&ids))
@@ -21,7 +20,7 @@ pub fn renumber(sides: &mut [TaskIndex]) -> (Vec<ClassVersion>, IndexSet<Fact>) 
         })
         .collect();
     let facts: BTreeSet<&Fact> = translated.iter().flatten().flatten().collect();
-    let facts: IndexSet<Fact> = facts.into_iter().cloned().collect();
+    let facts: Facts = facts.into_iter().cloned().collect();
     for ((side, ids), own) in sides.iter_mut().zip(&ids).zip(&translated) {
         let positions: Table = own.iter().map(|fact| Some(facts.get_index_of(fact.as_ref()?)? as u32)).collect();
         let records = side.tests.par_iter_mut().flat_map_iter(|(_, test)| &mut test.records);

@@ -8,6 +8,7 @@ use br_classfile::{Digest, digest};
 use br_index::journal::{Detailed, Observation};
 use br_index::{ClassHits, Footprint, bits};
 use roaring::RoaringBitmap;
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 pub struct Footprints<'f> {
@@ -63,11 +64,8 @@ impl<'f> Footprints<'f> {
     }
 
     pub fn of(&self, window: usize) -> Footprint {
-        let mut reached = vec![0u8; self.graph.len().div_ceil(8)];
-        let mut is_new = |item: Item| {
-            let (byte, bit) = (&mut reached[item as usize / 8], 1 << (item % 8));
-            std::mem::replace(byte, *byte | bit) & bit == 0
-        };
+        let mut reached = FxHashSet::default();
+        let mut is_new = |item: Item| reached.insert(item);
         let (mut windows, mut pending): (Vec<usize>, Vec<Item>) = (self.timeline.lineage(window).collect(), vec![]);
         while let Some(number) = windows.pop() {
             let window = &self.timeline.windows[number];
@@ -85,17 +83,20 @@ impl<'f> Footprints<'f> {
                 }
             }
         }
-        self.encode(&reached)
+        let mut fired = Vec::from_iter(reached.into_iter().filter(|probe| !self.assumed.contains(*probe)));
+        fired.sort_unstable();
+        self.encode(&fired)
     }
 
-    fn encode(&self, reached: &[u8]) -> Footprint {
-        let (mut footprint, mut probes) = (Footprint::default(), vec![]);
-        for Measured { detailed, probes: range, version, rough } in &self.classes {
-            let around = &reached[range.start as usize / 8..(range.end as usize).div_ceil(8)];
-            let fired = bits::numbers(around).map(|number| number + range.start / 8 * 8);
+    fn encode(&self, mut fired: &[Item]) -> Footprint {
+        let (mut footprint, mut probes, mut classes) = (Footprint::default(), vec![], &self.classes[..]);
+        while let Some(&next) = fired.first() {
+            classes = &classes[classes.partition_point(|class| class.probes.end <= next)..];
+            let Some(Measured { detailed, probes: range, version, rough }) = classes.first() else { break };
+            let own = fired.split_off(..fired.partition_point(|&probe| probe < range.end)).unwrap_or_default();
             probes.clear();
-            for probe in fired.filter(|probe| range.contains(probe) && !self.assumed.contains(*probe)) {
-                bits::set(&mut probes, probe - range.start);
+            for offset in own.iter().filter_map(|probe| probe.checked_sub(range.start)) {
+                bits::set(&mut probes, offset);
             }
             if !probes.is_empty() {
                 let under_jacoco = detailed.under_jacoco;

@@ -15,9 +15,6 @@ use rustc_hash::FxHashMap;
 /// Sets of instance fields stand for the classes that declare them.
 pub struct Contents<'c> {
     state: &'c State<'c>,
-    /// By a constructor's probe, the fields of its class.
-    fields_made: FxHashMap<u32, RoaringBitmap>,
-    constructors: RoaringBitmap,
     /// By type, the fields of all the classes that fit it.
     fields_of_type: FxHashMap<&'c str, RoaringBitmap>,
     /// For each cell, the fields that its declared type leads to. `None` for any.
@@ -28,10 +25,8 @@ pub struct Contents<'c> {
 
 impl<'c> Contents<'c> {
     pub fn new(state: &'c State<'c>) -> Self {
-        let (mut fields_made, mut declared) =
-            <(FxHashMap<u32, RoaringBitmap>, FxHashMap<&str, RoaringBitmap>)>::default();
-        for (cell, makers) in (0..).zip(&state.makers).filter(|(_, makers)| !makers.is_empty()) {
-            makers.iter().for_each(|&probe| _ = fields_made.entry(probe).or_default().insert(cell));
+        let mut declared = FxHashMap::<&str, RoaringBitmap>::default();
+        for (cell, _) in (0..).zip(&state.makers).filter(|(_, makers)| !makers.is_empty()) {
             declared.entry(&state.cells[cell as usize].class).or_default().insert(cell);
         }
         let (program, mut fields_of_type) = (state.analysis.program, FxHashMap::<&str, RoaringBitmap>::default());
@@ -46,21 +41,12 @@ impl<'c> Contents<'c> {
                 *fields_of_type.entry(name).or_default() |= &fields;
             }
         }
-        let constructors = fields_made.keys().copied().collect();
-        Self {
-            state,
-            fields_made,
-            constructors,
-            fields_of_type,
-            fitting: FxHashMap::default(),
-            stored: FxHashMap::default(),
-        }
+        Self { state, fields_of_type, fitting: FxHashMap::default(), stored: FxHashMap::default() }
     }
 
     /// The fields of the objects that a window made, less those that are known to be null.
     pub fn made_by(&self, window: &Window) -> RoaringBitmap {
-        let constructors = &self.constructors & &window.all;
-        let fields = constructors.iter().fold(RoaringBitmap::new(), |all, probe| all | &self.fields_made[&probe]);
+        let fields = self.state.fields_made_in(&window.all);
         fields.into_iter().filter(|&field| !self.state.nulls.stays_null(self.state.analysis, field, window)).collect()
     }
 
@@ -100,8 +86,8 @@ impl<'c> Contents<'c> {
         if !self.stored.contains_key(&root) {
             let state = self.state;
             // An object that a window did not make came, with its parts, from a window that made such objects.
-            let makers =
-                state.timeline.windows.iter().filter(|window| window.serves_others && !state.is_foreign(root, window));
+            let makers = state.made_in[root as usize].iter().map(|&number| &state.timeline.windows[number]);
+            let makers = makers.filter(|window| window.serves_others);
             let initial = match state.analysis.program.named(&state.cells[root as usize].class) {
                 None => None,
                 Some(_) if state.makers[root as usize].is_empty() => Some(RoaringBitmap::new()),

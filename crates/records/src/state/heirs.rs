@@ -13,6 +13,8 @@ use rustc_hash::FxHashMap;
 pub struct Heirs<'h> {
     state: &'h State<'h>,
     contents: Contents<'h>,
+    /// For an instance field, the static fields whose objects it is set to.
+    aliased: FxHashMap<CellId, Vec<CellId>>,
     items: FxHashMap<Heir, Item>,
 }
 
@@ -29,7 +31,15 @@ impl<'h> Heirs<'h> {
                 }
             }
         }
-        Self { state, contents, items: FxHashMap::default() }
+        let mut aliased: FxHashMap<CellId, Vec<CellId>> = FxHashMap::default();
+        for pass in state.analysis.methods.iter().flat_map(|&method| &state.effects(method).passes) {
+            for origin in &pass.value {
+                if let (Some(field), Base::Root(root)) = (pass.field, origin.base) {
+                    aliased.entry(field).or_default().push(root);
+                }
+            }
+        }
+        Self { state, contents, aliased, items: FxHashMap::default() }
     }
 
     /// The accesses that a window makes with its own code.
@@ -75,32 +85,21 @@ impl<'h> Heirs<'h> {
     /// What a window reaches if it may have a shared holder of a field: it made none itself, it reads a static field
     /// that leads to one or whose object the field can hold, or it inherits a context or a container that made one.
     fn holder(&mut self, cell: CellId, graph: &mut Graph) -> Item {
-        let makers = &self.state.makers[cell as usize];
-        if makers.is_empty() {
+        if self.state.makers[cell as usize].is_empty() {
             return graph.item(Key::Cell(cell, Access::Read));
         }
         let key = Key::Cell(cell, Access::Holder);
         if let Some(known) = graph.find(&key) {
             return known;
         }
-        let windows = self.state.timeline.windows.iter().enumerate();
         let keeps_objects =
             |window: &Window| window.serves_others && !matches!(window.scope, Some(Scope::Initialiser(_)));
-        let windows = windows
-            .filter(|(_, window)| keeps_objects(window) && makers.iter().any(|&probe| window.own.contains(probe)));
-        let passes = self.state.analysis.methods.iter().flat_map(|&method| &self.state.effects(method).passes);
-        let roots =
-            passes.filter(|pass| pass.field == Some(cell)).flat_map(|pass| &pass.value).filter_map(
-                |origin| match origin.base {
-                    Base::Root(root) => Some(Key::Cell(root, Access::Read)),
-                    _ => None,
-                },
-            );
+        let windows = self.state.made_in[cell as usize].iter();
+        let windows = windows.filter(|&&number| keeps_objects(&self.state.timeline.windows[number]));
+        let roots = self.aliased.get(&cell).into_iter().flatten().map(|&root| Key::Cell(root, Access::Read));
         let roots = roots.chain(self.contents.roots_of(cell).into_iter().map(|root| Key::Cell(root, Access::Read)));
         let holder = graph.item(key);
-        for way in
-            windows.map(|(number, _)| Key::Window(number)).chain(roots).chain([Key::Cell(cell, Access::Borrowed)])
-        {
+        for way in windows.map(|&number| Key::Window(number)).chain(roots).chain([Key::Cell(cell, Access::Borrowed)]) {
             let way = graph.item(way);
             graph.link(way, holder, ALWAYS);
         }

@@ -191,7 +191,7 @@ pub fn keeps_no_results(method: &Member) -> bool {
 }
 
 /// Which of the methods that every object has a call may use on its arguments.
-#[derive(Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub struct CallsBack {
     text: bool,
     comparison: bool,

@@ -18,6 +18,7 @@ mod origins;
 mod producer;
 mod sharing;
 mod summary;
+mod trail;
 mod work;
 
 use crate::graph::{ALWAYS, Access, Graph, Item, Key};
@@ -102,9 +103,11 @@ fn link_untraced_objects(state: &State, graph: &mut Graph) {
     // A kept object is mostly among the first or the latest of its kind.
     const MAKERS_AT_EACH_END: usize = 8;
     for (cell, makers) in (0..).zip(&state.makers) {
-        let Some(borrowed) = graph.find(&Key::Cell(cell, Access::Borrowed)) else { continue };
-        let windows = state.timeline.windows.iter().enumerate().filter(|(_, window)| !state.is_foreign(cell, window));
-        let mut windows: Vec<_> = windows.map(|(number, window)| (window.start, number)).collect();
+        let Some(borrowed) = graph.find(&Key::Cell(cell, Access::Borrowed)).filter(|_| !makers.is_empty()) else {
+            continue;
+        };
+        let windows = state.made_in[cell as usize].iter();
+        let mut windows: Vec<_> = windows.map(|&number| (state.timeline.windows[number].start, number)).collect();
         windows.sort_unstable();
         let untraced = graph.item(Key::Cell(cell, Access::Untraced));
         for &(start, number) in

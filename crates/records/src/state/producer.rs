@@ -3,6 +3,7 @@
 use super::effects::{Manner, Store};
 use super::origins::{Base, CellId};
 use super::sharing::{CallPaths, Publication, Route, Routes, Sharing};
+use super::trail::Trail;
 use super::work::{Keys, Work};
 use super::{State, library_calls};
 use crate::graph::{Graph, Item};
@@ -37,9 +38,8 @@ pub struct Legacy {
 
 pub struct Producer<'p> {
     state: &'p State<'p>,
-    graph: &'p Graph,
+    trail: Trail<'p>,
     window: &'p Window,
-
     pub written: Routes,
     /// Who sees what it wrote without looking first, and whether that is a computed entry, one among others.
     pub fed: Vec<(Heir, bool)>,
@@ -48,7 +48,8 @@ pub struct Producer<'p> {
 
 impl<'p> Producer<'p> {
     pub fn analyse(state: &'p State<'p>, graph: &'p Graph, window: &'p Window, sharing: &Sharing) -> Self {
-        let mut producer = Self { state, graph, window, written: Routes::new(), fed: vec![], legacies: vec![] };
+        let trail = Trail::new(state, graph, window);
+        let mut producer = Self { state, trail, window, written: Routes::new(), fed: vec![], legacies: vec![] };
         for Publication { store, routes, paths } in &sharing.stores {
             let routes: Routes = routes.iter().copied().filter(|route| !producer.is_initialising(route.root)).collect();
             if routes.is_empty() {
@@ -63,11 +64,14 @@ impl<'p> Producer<'p> {
         producer
     }
 
-    fn leave(&mut self, heirs: impl IntoIterator<Item = Heir>, fill: impl FnOnce(&mut Work)) {
-        let mut work = Work::new(self.state, self.window);
+    fn legacy(&self, heirs: impl IntoIterator<Item = Heir>, fill: impl FnOnce(&mut Work)) -> Legacy {
+        let mut work = Work::new(&self.trail);
         fill(&mut work);
-        let items = work.items(self.graph);
-        self.legacies.push(Legacy { heirs: heirs.into_iter().collect(), items, is_entry: false, is_unasked: false });
+        Legacy { heirs: heirs.into_iter().collect(), items: work.items(), is_entry: false, is_unasked: false }
+    }
+
+    fn leave(&mut self, heirs: impl IntoIterator<Item = Heir>, fill: impl FnOnce(&mut Work)) {
+        self.legacies.push(self.legacy(heirs, fill));
     }
 
     /// A class's users inherit its initialiser anyway.
@@ -77,11 +81,9 @@ impl<'p> Producer<'p> {
     }
 
     fn published(&mut self, store: &Store, routes: &Routes, paths: &CallPaths) {
-        let first = self.legacies.len();
-        self.leave(routes.iter().copied().map(Heir::Reader), |work| work.value(store));
-
+        let of_value = self.legacy(routes.iter().copied().map(Heir::Reader), |work| work.value(store));
         if routes.iter().all(|route| self.state.is_pool_of(route.cell, self.window)) {
-            return;
+            return self.legacies.push(of_value);
         }
         let cells = routes.iter().map(|route| route.cell).collect();
         let own_readers = |unless_ran| routes.iter().map(move |&route| Heir::OwnReader { route, unless_ran });
@@ -91,19 +93,17 @@ impl<'p> Producer<'p> {
         let overwrites =
             (store.manner == Manner::Overwrite && !is_checked && !self.state.accumulates(store)).then_some(store.probe);
         let mut is_computed = false;
-        self.leave(own_readers(overwrites), |work| {
+        let of_callers = self.legacy(own_readers(overwrites), |work| {
             check = work.with_callers(store, paths, Keys::Skipped(&cells));
             is_computed = work.spans_methods();
         });
         let is_counter = !is_computed
             && (self.state.accumulates(store) || library_calls::counts(self.state.analysis.op(store.site)));
         let is_unasked = !is_checked && check.is_none() && store.manner != Manner::OnDemand;
-        self.legacies[first..].iter_mut().for_each(|legacy| legacy.is_unasked = is_unasked);
-        if !is_counter && is_unasked {
-            let is_entry = is_computed && library_calls::adds_entry(self.state.analysis.op(store.site));
-            self.fed.extend(own_readers(overwrites).map(|heir| (heir, is_entry)));
-            self.legacies.last_mut().expect("one was just left").is_entry = is_entry;
-        }
+        let feeds = !is_counter && is_unasked;
+        let is_entry = feeds && is_computed && library_calls::adds_entry(self.state.analysis.op(store.site));
+        self.fed.extend(own_readers(overwrites).filter(|_| feeds).map(|heir| (heir, is_entry)));
+        self.legacies.extend([Legacy { is_unasked, ..of_value }, Legacy { is_entry, is_unasked, ..of_callers }]);
         // A test that makes the same look-up brings its own key. Any other reader may see the producer's.
         if check.is_some() {
             self.leave(own_readers(check), |work| _ = work.with_callers(store, paths, Keys::Followed));

@@ -4,7 +4,7 @@ use super::calls::Site;
 use super::effects::{Branch, Effects, Manner, Store};
 use super::nulls::Nulls;
 use super::origins::{Base, Cell, CellId, Tracer};
-use super::{Analysis, control, deferred, functions, library_calls};
+use super::{Analysis, control, deferred, functions, library_calls, methods_in};
 use crate::graph::{Graph, Item, Key};
 use crate::program::{MethodId, Program};
 use crate::timeline::{Timeline, Window};
@@ -13,7 +13,7 @@ use br_classfile::{Name, Op, Source, access, descriptor};
 use br_index::Facet;
 use br_index::journal::Observation;
 use indexmap::IndexSet;
-use roaring::RoaringBitmap;
+use roaring::{MultiOps, RoaringBitmap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::OnceLock;
 
@@ -25,6 +25,11 @@ pub struct State<'s> {
     pub timeline: &'s Timeline,
     /// For each instance field, the entry probes of the methods that make objects of its class. Otherwise empty.
     pub makers: Vec<Vec<u32>>,
+    /// The same the other way round, and those probes.
+    fields_made: FxHashMap<u32, RoaringBitmap>,
+    constructors: RoaringBitmap,
+    /// For each instance field, the windows that ran one of those methods themselves.
+    pub made_in: Vec<Vec<usize>>,
     /// For each instance field, whether some window used it on an object that it cannot have made, or it can hold
     /// a static field's object.
     pub may_be_shared: Vec<bool>,
@@ -99,8 +104,11 @@ impl<'s> State<'s> {
             });
             makers.map(|(_, (id, _))| program.probes(id).start).collect()
         });
-        let makers = makers.collect();
-        let may_be_shared = vec![false; cells.len()];
+        let (makers, mut fields_made) = (Vec::<Vec<u32>>::from_iter(makers), FxHashMap::<_, RoaringBitmap>::default());
+        for (cell, makers) in (0..).zip(&makers) {
+            makers.iter().for_each(|&probe| _ = fields_made.entry(probe).or_default().insert(cell));
+        }
+        let (may_be_shared, made_in) = (vec![false; cells.len()], vec![vec![]; cells.len()]);
         let cached_by_annotation =
             analysis.methods.iter().copied().filter(|&id| is_cached_by_annotation(program, id)).collect();
         let mut state = Self {
@@ -109,6 +117,9 @@ impl<'s> State<'s> {
             functions: functions::narrowed(analysis),
             timeline,
             makers,
+            constructors: fields_made.keys().copied().collect(),
+            fields_made,
+            made_in,
             may_be_shared,
             cached_by_annotation,
             may_be_proxied,
@@ -121,31 +132,35 @@ impl<'s> State<'s> {
             fields,
         };
         state.find_shared_holders();
-
         state
     }
 
     fn find_shared_holders(&mut self) {
-        let mut readers: Vec<RoaringBitmap> = vec![RoaringBitmap::new(); self.cells.len()];
-        for effects in &self.effects {
-            effects.reads.iter().for_each(|&(probe, cell)| _ = readers[cell as usize].insert(probe));
-            for pass in effects
-                .passes
-                .iter()
-                .filter(|pass| pass.value.iter().any(|origin| matches!(origin.base, Base::Root(_))))
-            {
-                pass.field.inspect(|&field| self.may_be_shared[field as usize] = true);
+        let passes = self.effects.iter().flat_map(|effects| &effects.passes);
+        for pass in passes.filter(|pass| pass.value.iter().any(|origin| matches!(origin.base, Base::Root(_)))) {
+            pass.field.inspect(|&field| self.may_be_shared[field as usize] = true);
+        }
+        let mut shared = RoaringBitmap::new();
+        for (number, window) in self.timeline.windows.iter().enumerate() {
+            let made = self.fields_made_in(&window.own);
+            made.iter().for_each(|cell| self.made_in[cell as usize].push(number));
+            let reads = methods_in(self.analysis.program, &window.own).flat_map(|method| &self.effects(method).reads);
+            let borrowed = reads.filter(|&&(probe, cell)| {
+                !self.makers[cell as usize].is_empty() && !made.contains(cell) && window.own.contains(probe)
+            });
+            shared.extend(borrowed.map(|(_, cell)| *cell));
+            if window.serves_others {
+                shared |= made;
             }
         }
-        let stores = self.effects.iter().flat_map(|effects| &effects.stores);
-        for cell in stores.flat_map(Store::cells).collect::<FxHashSet<_>>() {
-            let shares = |window: &Window| match self.is_foreign(cell, window) {
-                true => !window.own.is_disjoint(&readers[cell as usize]),
-                false => window.serves_others,
-            };
-            self.may_be_shared[cell as usize] |=
-                !self.makers[cell as usize].is_empty() && self.timeline.windows.iter().any(shares);
+        for cell in self.effects.iter().flat_map(|effects| &effects.stores).flat_map(Store::cells) {
+            self.may_be_shared[cell as usize] |= shared.contains(cell);
         }
+    }
+
+    /// The instance fields of the objects that some blocks make.
+    pub fn fields_made_in(&self, probes: &RoaringBitmap) -> RoaringBitmap {
+        (&self.constructors & probes).iter().map(|probe| &self.fields_made[&probe]).union()
     }
 
     /// Whether this is an instance field, and the window cannot have made any object that has it.

@@ -1,14 +1,13 @@
 //! The work that one window did to produce a value: the part of its record that a later reader inherits.
 
+use super::State;
 use super::calls::Site;
 use super::effects::{Manner, Store};
-use super::library_calls::CallsBack;
 use super::origins::CellId;
 use super::sharing::CallPaths;
-use super::{State, library_calls};
-use crate::graph::{Graph, Item, Key};
+use super::trail::{Asker, Foreign, Trail};
+use crate::graph::Item;
 use crate::program::MethodId;
-use crate::timeline::Window;
 use br_classfile::opcode::*;
 use br_classfile::{Op, Source};
 use roaring::RoaringBitmap;
@@ -25,73 +24,60 @@ pub enum Keys<'k> {
 
 pub struct Work<'w> {
     state: &'w State<'w>,
-    window: &'w Window,
+    trail: &'w Trail<'w>,
     /// The methods whose blocks count.
     methods: FxHashSet<MethodId>,
     /// Those whose callees count too.
     descended: FxHashSet<MethodId>,
     sliced: FxHashSet<(MethodId, Source)>,
+    /// The blocks whose conditions count already.
+    guarded: FxHashSet<u32>,
     pending: Vec<(MethodId, Source)>,
     /// The parameters that the value came in through, which `with_callers` goes on from.
     entrances: Vec<(MethodId, u16)>,
-    calls_back: CallsBack,
-    is_opaque: bool,
+    foreign: Foreign,
     /// The value came from a caller that cannot be seen.
     is_unbounded: bool,
 }
 
 impl<'w> Work<'w> {
-    pub fn new(state: &'w State<'w>, window: &'w Window) -> Self {
-        let (methods, descended, sliced, pending, entrances) = Default::default();
-        let (calls_back, is_opaque, is_unbounded) = Default::default();
-        Self { state, window, methods, descended, sliced, pending, entrances, calls_back, is_opaque, is_unbounded }
-    }
-
-    fn ran(&self, site: Site) -> bool {
-        self.window.all.contains(self.state.analysis.program.probe(site.method, site.index))
-    }
-
-    fn entered(&self, method: MethodId) -> bool {
-        let probes = self.state.analysis.program.probes(method);
-        !probes.is_empty() && self.window.all.contains(probes.start)
+    pub fn new(trail: &'w Trail<'w>) -> Self {
+        let (methods, descended, sliced, guarded, pending, entrances, foreign, is_unbounded) = Default::default();
+        Self {
+            state: trail.state,
+            trail,
+            methods,
+            descended,
+            sliced,
+            guarded,
+            pending,
+            entrances,
+            foreign,
+            is_unbounded,
+        }
     }
 
     /// Adds methods and all that the window ran below them.
     pub fn below(&mut self, methods: impl IntoIterator<Item = MethodId>) {
-        let mut pending: Vec<MethodId> = methods.into_iter().collect();
+        let is_new = |method: &MethodId| !self.descended.contains(method) && self.trail.entered(*method);
+        let mut pending: Vec<MethodId> = methods.into_iter().filter(is_new).collect();
         while let Some(method) = pending.pop() {
-            if self.entered(method) && self.descended.insert(method) {
+            if self.descended.insert(method) {
                 self.methods.insert(method);
-                for (site, _) in self.state.analysis.sites(method) {
-                    pending.extend(self.callees(site));
-                }
+                let callees = self.trail.callees_in(method);
+                self.foreign |= callees.foreign;
+                pending.extend(&callees.methods);
             }
         }
     }
 
-    fn callees(&mut self, site: Site) -> Vec<MethodId> {
-        let analysis = self.state.analysis;
-        let op = analysis.op(site);
-        if !matches!(op, Op::Invoke { .. } | Op::Dynamic { .. } | Op::Type { opcode: NEW, .. }) || !self.ran(site) {
-            return vec![];
+    /// Adds what the window ran below an instruction.
+    fn below_site(&mut self, site: Site) {
+        if matches!(self.state.analysis.op(site), Op::Invoke { .. } | Op::Dynamic { .. } | Op::Type { .. }) {
+            let callees = self.trail.callees_at(site);
+            self.foreign |= callees.foreign;
+            self.below(callees.methods.iter().copied());
         }
-        if let Op::Type { name, .. } = op {
-            return analysis.program.callbacks_of(name).to_vec();
-        }
-        let targets = analysis.calls.targets(site);
-        if targets.is_none_or(|targets| targets.foreign) {
-            self.calls_back |= op.member().map_or(CallsBack::TEXT, library_calls::calls_back);
-            self.is_opaque |= op.member().is_some_and(library_calls::is_opaque);
-        }
-        let callees: Vec<_> = targets
-            .into_iter()
-            .flat_map(|t| t.methods.iter().chain(self.state.functions.get(&site).unwrap_or(&t.lambdas)))
-            .copied()
-            .collect();
-        // A call that none of the project's methods answered went to a proxy, which is made by reflection.
-        self.is_opaque |= matches!(op, Op::Invoke { method, .. } if self.state.may_be_proxied.contains(&method.owner))
-            && !callees.iter().any(|&callee| self.entered(callee));
-        callees
     }
 
     /// Adds what the window ran in some blocks of a method, and below them.
@@ -101,8 +87,7 @@ impl<'w> Work<'w> {
         for (site, _) in
             self.state.analysis.sites(method).filter(|(site, _)| blocks.contains(instructions[site.index].block))
         {
-            let callees = self.callees(site);
-            self.below(callees);
+            self.below_site(site);
         }
     }
 
@@ -113,8 +98,7 @@ impl<'w> Work<'w> {
             self.fillers(store.site.method, Source::Instruction(store.site.index as u16));
         }
         self.conditions(store.site);
-        let callees = self.callees(store.site);
-        self.below(callees);
+        self.below_site(store.site);
         self.slice();
     }
 
@@ -133,7 +117,7 @@ impl<'w> Work<'w> {
                 continue;
             }
             let callers = paths.get(&method).map_or(analysis.calls.callers(method), |sites| sites);
-            let callers: Vec<Site> = callers.iter().copied().filter(|&site| self.ran(site)).collect();
+            let callers: Vec<Site> = callers.iter().copied().filter(|&site| self.trail.ran(site)).collect();
             // The framework hands a test its instance and arguments, and what made them is the test's own record.
             self.is_unbounded |= callers.is_empty();
             for site in callers {
@@ -143,7 +127,7 @@ impl<'w> Work<'w> {
                     None => {
                         self.pending.push((site.method, Source::Instruction(site.index as u16)));
                         for &caller in analysis.calls.lambda_callers(method) {
-                            if self.ran(caller) {
+                            if self.trail.ran(caller) {
                                 self.operands(caller, None);
                             }
                         }
@@ -176,7 +160,7 @@ impl<'w> Work<'w> {
     }
 
     pub fn spans_methods(&self) -> bool {
-        self.methods.len() > 1 || self.is_opaque || self.is_unbounded
+        self.methods.len() > 1 || self.foreign.is_opaque || self.is_unbounded
     }
 
     fn operands(&mut self, site: Site, except: Option<usize>) {
@@ -190,10 +174,12 @@ impl<'w> Work<'w> {
     fn conditions(&mut self, site: Site) {
         self.methods.insert(site.method);
         let analysis = self.state.analysis;
+        if !self.guarded.insert(analysis.program.probe(site.method, site.index)) {
+            return;
+        }
         for branch in self.state.guards(site) {
             for index in analysis.flow(site.method).behind(branch.site.index) {
-                let callees = self.callees(Site { index, ..site });
-                self.below(callees);
+                self.below_site(Site { index, ..site });
             }
         }
     }
@@ -205,22 +191,23 @@ impl<'w> Work<'w> {
                 Source::Instruction(index) => Some(Site { method, index: index.into() }),
                 Source::Parameter(_) => None,
             };
-            if producer.is_some_and(|site| !self.ran(site)) || !self.sliced.insert((method, source)) {
+            if producer.is_some_and(|site| !self.trail.ran(site)) || !self.sliced.insert((method, source)) {
                 continue;
             }
             match (source, producer) {
                 (Source::Parameter(number), _) => self.entrances.push((method, number)),
                 (_, Some(site)) => {
                     // A field of an object that the window did not make has a record of its own writers.
-                    let is_foreign =
-                        self.state.cell_read_at(site).is_some_and(|cell| self.state.is_foreign(cell, self.window));
+                    let is_foreign = self
+                        .state
+                        .cell_read_at(site)
+                        .is_some_and(|cell| self.state.is_foreign(cell, self.trail.window));
                     if is_foreign || analysis.is_static(site) {
                         continue;
                     }
                     self.operands(site, None);
                     self.conditions(site);
-                    let callees = self.callees(site);
-                    self.below(callees);
+                    self.below_site(site);
                     if analysis.returns_static_receiver(site) {
                         continue;
                     }
@@ -252,49 +239,21 @@ impl<'w> Work<'w> {
     }
 
     /// The blocks, library classes and notes of the window that belong to this work. `None` if it has no bound.
-    pub fn items(&mut self, graph: &Graph) -> Option<Vec<Item>> {
+    pub fn items(&mut self) -> Option<Vec<Item>> {
         if self.is_unbounded {
             return None;
         }
-        let (program, window) = (self.state.analysis.program, self.window);
-        let mut done = Default::default();
-        while done != (self.calls_back, self.is_opaque) {
-            done = (self.calls_back, self.is_opaque);
-            let called_back: Vec<_> =
-                super::methods_in(program, &window.all).filter(|&m| self.may_be_called_back(m)).collect();
-            self.below(called_back);
+        let (program, trail, mut done) = (self.state.analysis.program, self.trail, Foreign::default());
+        while done != self.foreign {
+            done = self.foreign;
+            self.below(trail.called_back(done).iter().copied());
         }
-        let mut items: Vec<Item> =
-            self.methods.iter().flat_map(|&method| window.all.range(program.probes(method))).collect();
-        let libraries = window.all.range(..program.probe_count()).filter(|probe| program.libraries.contains_key(probe));
-        if self.is_opaque {
-            items.extend(libraries);
-        }
-        items.extend(window.all.range(program.probe_count()..).filter(|&item| match graph.key(item) {
-            // Traffic to a server in this JVM, whose own code shows by its probes.
-            Some(Key::Leftover(_, caller)) if *caller == Default::default() => false,
-            Some(Key::Note(_, caller) | Key::Leftover(_, caller)) => match &caller.project {
-                Some((class, name)) => program.with_id(*class).is_some_and(|loaded| {
-                    loaded.methods().any(|(id, method)| method.name == *name && self.methods.contains(&id))
-                }),
-                None => self.is_opaque && !caller.framework,
-            },
-            _ => false,
-        }));
-        Some(items)
-    }
-
-    /// Whether foreign code that this work called may have called a method.
-    fn may_be_called_back(&self, id: MethodId) -> bool {
-        let analysis = self.state.analysis;
-        let method = analysis.program.method(id);
-        if self.calls_back.includes(&method.name) {
-            return true;
-        }
-        // The test framework calls a test class's methods, and a lambda belongs to the code that made it.
-        self.is_opaque
-            && &*method.name != "<clinit>"
-            && !self.state.timeline.test_classes.contains(&analysis.program.owner(id).journal.id)
-            && !analysis.calls.callers(id).iter().any(|&site| self.ran(site))
+        let blocks = self.methods.iter().flat_map(|&method| program.probes(method)).filter(|&probe| trail.has(probe));
+        let libraries = if self.foreign.is_opaque { trail.libraries() } else { &[] };
+        let notes = trail.notes().iter().filter(|(_, asker)| match asker {
+            Asker::Project(overloads) => overloads.iter().any(|id| self.methods.contains(id)),
+            Asker::Library => self.foreign.is_opaque,
+        });
+        Some(blocks.chain(libraries.iter().copied()).chain(notes.map(|(item, _)| *item)).collect())
     }
 }

@@ -59,12 +59,9 @@ pub fn since_merge_base(project: &Project, revision: &str) -> Result<Vec<Edit>> 
     Ok(changed_files(project, revision)?.into_iter().map(edit).collect())
 }
 
-/// Reads files as they are in `HEAD`.
-pub(super) fn committed(project: &Project) -> impl Fn(&Path) -> Option<Vec<u8>> {
-    let repository = gix::discover(&project.root).ok();
-    move |file| {
-        let repository = repository.as_ref()?;
-        let inside = file.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?;
-        blob(&repository.head_commit().ok()?.tree().ok()?, inside)
-    }
+/// A file as it is in `HEAD`.
+pub(super) fn committed(project: &Project, file: &Path) -> Option<Vec<u8>> {
+    let repository = gix::discover(&project.root).ok()?;
+    let inside = file.strip_prefix(repository.workdir()?.canonicalize().ok()?).ok()?;
+    blob(&repository.head_commit().ok()?.tree().ok()?, inside)
 }

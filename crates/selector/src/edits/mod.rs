@@ -9,12 +9,10 @@ mod uncompiled;
 pub use git::{Changed, changed_files, since_merge_base};
 pub use java::{Token, tokens};
 pub(crate) use reach::Reach;
-pub use uncompiled::uncompiled;
+pub use uncompiled::{as_compiled, uncompiled};
 
-use br_index::Millis;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
-use std::path::Path;
 
 #[derive(Serialize, Deserialize, Clone, Debug, PartialEq)]
 pub struct Edit {
@@ -74,16 +72,4 @@ impl Edit {
         let stem = self.file_name().rsplit_once('.').map_or(self.file_name(), |(stem, _)| stem);
         self.package.as_ref().map_or(stem.into(), |package| format!("{package}/{stem}"))
     }
-}
-
-/// When a file last changed. On Unix this is the time that no program can set back.
-pub(crate) fn changed_at(path: &Path) -> Option<Millis> {
-    let metadata = path.metadata().ok()?;
-    let modified = br_index::millis(metadata.modified().ok()?);
-    #[cfg(unix)]
-    let modified = {
-        use std::os::unix::fs::MetadataExt;
-        modified.max((metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000) as Millis)
-    };
-    Some(modified)
 }

@@ -57,7 +57,7 @@ impl ReportFolder {
             let (name, xml) = (class.replace('.', "/"), self.file("TEST-", class, ".xml"));
             let is_ours = skipped.contains_key(&**class)
                 || due.contains(&Name::from(outline::top_level(&name)))
-                || world.class_path().find(&format!("{name}.class")).next().is_none();
+                || world.class_path().locate(&format!("{name}.class")).is_none();
             if is_ours && written(&xml) == Some(at) {
                 std::fs::remove_file(&xml).with_context(|| format!("cannot remove {}", xml.display()))?;
                 [".txt", "-output.txt"].into_iter().for_each(|end| _ = std::fs::remove_file(self.file("", class, end)));
@@ -66,9 +66,8 @@ impl ReportFolder {
         for (class, tests) in skipped {
             let path = self.file("TEST-", class, ".xml");
             let write = || {
-                std::fs::create_dir_all(&self.folder)?;
                 let xml = if path.exists() { std::fs::read(&path)? } else { empty_suite(class)? };
-                anyhow::Ok(std::fs::write(&path, with_skipped(&xml, &tests)?)?)
+                anyhow::Ok(br_index::files::replace(&path, &with_skipped(&xml, &tests)?)?)
             };
             write().with_context(|| format!("cannot add to {}", path.display()))?;
         }

@@ -7,6 +7,7 @@ use crate::{Policy, Selection, decide, edits};
 use br_index::format::FormatError;
 use br_index::{Context, Fact, Input, Project, Store, StoreError, TaskIndex, World, journal};
 use br_records::Sighting;
+use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -21,7 +22,7 @@ pub struct Loaded {
     pub warnings: Vec<String>,
     pub(super) sightings: Vec<Sighting>,
     pub(super) folded: Vec<PathBuf>,
-    /// Whether some JVM's journal could not be read yet.
+    /// Whether some JVM's journal could not be read.
     pub(super) is_partial: bool,
     /// The checkout as it is now, on the class path of the last run.
     world: OnceLock<World>,
@@ -30,51 +31,53 @@ pub struct Loaded {
 impl Loaded {
     /// Changes nothing on disk.
     pub fn read(store: &Store, project: &Project, config: &Config) -> Result<Self, StoreError> {
-        Ok(Self::fold(store.load()?, store, project, config, &[]))
+        Ok(Self::new(store.load()?, store).fold(store.journals().ended, project, config, &[]))
     }
 
-    /// Like [`Loaded::read`], but a damaged index is set aside. The caller holds the store's lock.
+    /// Like [`Loaded::read`], but a damaged index is set aside, and the journals of other builds are left to them. The
+    /// caller holds the store's lock.
     pub(super) fn recover(
         store: &Store,
         project: &Project,
         config: &Config,
         served: &[Served],
     ) -> Result<Self, StoreError> {
-        match store.load().map(|index| Self::fold(index, store, project, config, served)) {
+        let loaded = match store.load() {
             Err(error @ StoreError::Format { cause: FormatError::Truncated | FormatError::Damaged(_), .. }) => {
                 let kept = Store::set_aside(&store.index_path())?;
-                let mut loaded = Self::fold(TaskIndex::default(), store, project, config, served);
-                loaded.warnings.push(format!("all tests run: {error}; it is kept as {}", kept.display()));
-                Ok(loaded)
+                let warnings = vec![format!("all tests run: {error}; it is kept as {}", kept.display())];
+                Self { warnings, ..Self::new(TaskIndex::default(), store) }
             }
-            other => other,
-        }
+            index => Self::new(index?, store),
+        };
+        Ok(loaded.fold(store.journals().abandoned, project, config, served))
     }
 
-    fn fold(index: TaskIndex, store: &Store, project: &Project, config: &Config, served: &[Served]) -> Self {
-        let (journals, is_partial) = store.journals();
+    fn new(index: TaskIndex, store: &Store) -> Self {
         let (history, world) = (History::load(store), OnceLock::new());
-        let mut loaded =
-            Self { index, history, warnings: vec![], sightings: vec![], folded: vec![], is_partial, world };
+        Self { index, history, warnings: vec![], sightings: vec![], folded: vec![], is_partial: false, world }
+    }
+
+    fn fold(mut self, journals: Vec<PathBuf>, project: &Project, config: &Config, served: &[Served]) -> Self {
         for path in journals {
-            let of_other_jdks = loaded.index.jdk_types.clone();
+            let of_other_jdks = self.index.jdk_types.clone();
             let events = std::fs::read(&path).map_err(anyhow::Error::from).and_then(|bytes| Ok(journal::read(&bytes)?));
             let with_services = |events| served.iter().enumerate().fold(events, |all, (at, one)| one.splice(at, all));
-            match events.map(with_services).map(|events| br_records::fold(&mut loaded.index, events)) {
-                Ok(Some(sighting)) => loaded.add(sighting, project, config),
-                Ok(None) => loaded.is_partial = true,
+            match events.map(with_services).map(|events| br_records::fold(&mut self.index, events)) {
+                Ok(Some(sighting)) => self.add(sighting, project, config),
+                Ok(None) => self.is_partial = true,
                 Err(error) => {
                     // It may have held a failure, so nothing that was recorded before it is evidence.
-                    loaded.warnings.push(format!("all tests run: cannot read {}: {error}", path.display()));
-                    loaded.index.tests.values_mut().for_each(|test| test.owed = true);
-                    loaded.is_partial = true;
+                    self.warnings.push(format!("all tests run: cannot read {}: {error}", path.display()));
+                    self.index.tests.values_mut().for_each(|test| test.owed = true);
+                    self.is_partial = true;
                     _ = std::fs::copy(&path, path.with_added_extension("unreadable"));
                 }
             }
-            br_records::merge::add_jdk_types(&mut loaded.index.jdk_types, of_other_jdks);
-            loaded.folded.push(path);
+            br_records::merge::add_jdk_types(&mut self.index.jdk_types, of_other_jdks);
+            self.folded.push(path);
         }
-        loaded
+        self
     }
 
     fn add(&mut self, sighting: Sighting, project: &Project, config: &Config) {
@@ -86,11 +89,14 @@ impl Loaded {
         if context.filters.is_none() {
             br_records::update_inventory(index, context, &[&sighting], &BTreeSet::new());
         }
+        let world = std::cell::LazyCell::new(|| World::new(project.clone(), context.clone()));
         if context.started >= index.context.started {
-            index.context = context.clone();
+            let before = std::mem::replace(&mut index.context, context.clone()).sources;
+            if context.filters.is_none() && before != context.sources {
+                index.context.sources = edits::as_compiled(&before, &world, context.started);
+            }
         }
         // The agent knows no configuration. Declared files that have not changed since it started are as it saw them.
-        let world = std::cell::LazyCell::new(|| World::new(project.clone(), context.clone()));
         let mut measures = BTreeMap::new();
         for (id, ..) in sighting.ran.iter().filter(|_| !config.inputs.is_empty()) {
             let Some(test) = index.tests.get_mut(id) else { continue };
@@ -132,7 +138,7 @@ impl Loaded {
     /// Decides without a build, on the class path of the last run and with the edits that are not compiled yet.
     pub fn select(&self, project: &Project, config: &Config, request: &Request) -> Selection {
         let world = self.world(project);
-        let mut all_edits = edits::uncompiled(&self.index.context, world);
+        let mut all_edits = edits::uncompiled(&self.index.context.sources, world);
         all_edits.extend(request.edits.iter().cloned());
         let policy = Policy { config, now: br_index::now(), everything: request.everything.clone(), edits: &all_edits };
         let mut selection = decide(&self.index, world, &policy);
@@ -142,20 +148,19 @@ impl Loaded {
 }
 
 fn snapshot(project: &Project, context: &Context) -> World {
-    let mut world = World::new(project.clone(), context.clone());
+    let mut world = World::new(project.clone(), context.without_snapshots());
     world.take_snapshots();
     world
 }
 
 /// Folds the journals of runs by hand into their indexes, so that later commands need not.
 pub fn compact(project: &Project, config: &Config) -> Result<(), StoreError> {
-    for store in Store::all(project).into_iter().filter(|store| !store.journals().0.is_empty()) {
+    let stores = Store::all(project).into_par_iter().filter(|store| !store.journals().ended.is_empty());
+    stores.try_for_each(|store| {
         let _lock = store.lock()?;
         // A build under the wrapper folds its own, and takes its inventory from them.
         let mut loaded = Loaded::read(&store, project, config)?;
-        if loaded.sightings.iter().all(|sighting| sighting.context.filters.is_none()) {
-            loaded.save(&store, config)?;
-        }
-    }
-    Ok(())
+        let is_by_hand = loaded.sightings.iter().all(|sighting| sighting.context.filters.is_none());
+        if is_by_hand { loaded.save(&store, config) } else { Ok(()) }
+    })
 }

@@ -5,14 +5,15 @@ use super::services::Watch;
 use super::shard::Elsewhere;
 use super::{Loaded, Report, Request, RunNote};
 use crate::config::Config;
-use crate::{Cause, Policy, Reason, Selection, decide};
+use crate::{Cause, Policy, Reason, Selection, decide, edits};
 use anyhow::Result;
-use br_index::{Context, Millis, Name, Plan, Store, TaskIndex, World};
+use br_index::{Context, Millis, Name, Plan, Reservation, Store, TaskIndex, World};
 use br_records::Sighting;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Running<'r> {
     store: Store,
+    reservation: Option<Reservation>,
     world: World,
     config: &'r Config,
     build_started: Millis,
@@ -32,10 +33,11 @@ pub struct Running<'r> {
 }
 
 impl<'r> Running<'r> {
-    pub fn begin(world: World, config: &'r Config, request: &Request) -> Result<Self> {
+    pub fn begin(mut world: World, config: &'r Config, request: &Request) -> Result<Self> {
         let store = Store::of_task(&world.project, &world.context.task)?;
         let _lock = store.lock()?;
         let mut loaded = Loaded::recover(&store, &world.project, config, &[])?;
+        let reservation = Some(store.reserve(&mut world.context.started)?);
         if !loaded.folded.is_empty() {
             loaded.save(&store, config)?;
         }
@@ -58,6 +60,7 @@ impl<'r> Running<'r> {
             None
         });
         let elsewhere = elsewhere.unwrap_or_default();
+        world.context.sources = edits::as_compiled(&loaded.index.context.sources, &world, request.started);
         Ok(Self {
             is_up_to_date: Context { started: world.context.started, ..loaded.index.context } == world.context,
             excluded: &selection.settled | &elsewhere.classes,
@@ -67,6 +70,7 @@ impl<'r> Running<'r> {
             seed: request.order.seed(),
             ranking,
             store,
+            reservation,
             world,
             config,
             shadowed,
@@ -95,14 +99,17 @@ impl<'r> Running<'r> {
     pub fn finish(mut self, saw_all_classes: bool) -> Result<Report> {
         let served = std::mem::take(&mut self.watch).end(&self.world);
         let (context, _lock) = (&self.world.context, self.store.lock()?);
-        if self.is_up_to_date && self.store.journals().0.is_empty() {
+        self.reservation.take();
+        let journals = self.store.journals();
+        let has_jvm_left = journals.writing.contains(&context.started);
+        if self.is_up_to_date && journals.abandoned.is_empty() {
             return Ok(self.report(&[], &TaskIndex::default()));
         }
         let mut loaded = Loaded::recover(&self.store, &self.world.project, self.config, &served)?;
         let mut sightings = std::mem::take(&mut loaded.sightings);
         sightings.retain(|sighting| sighting.context == *context);
         loaded.history.recall_inventory(&mut loaded.index, context);
-        if saw_all_classes && !loaded.is_partial {
+        if saw_all_classes && !loaded.is_partial && !has_jvm_left {
             let sightings: Vec<_> = sightings.iter().collect();
             br_records::update_inventory(&mut loaded.index, context, &sightings, &self.excluded);
         }

@@ -32,8 +32,8 @@ pub(super) struct Served {
 
 impl Watch {
     pub fn begin(world: &World) -> Self {
-        let library =
-            std::env::var_os(trace::LIBRARY_VARIABLE).map_or(Store::root(&world.project).join("cases"), Into::into);
+        let library = std::env::var_os(trace::LIBRARY_VARIABLE)
+            .map_or(Store::root(&world.project).join(trace::DEFAULT_LIBRARY), Into::into);
         let is_alive = |spool: &Spool| spool.instance().is_some_and(|it| it.seen + ALIVE_MILLIS > br_index::now());
         let watched = Spool::all(&library).into_iter().filter(is_alive).filter_map(|spool| {
             let lock = spool.watch().ok()?;

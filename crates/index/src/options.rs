@@ -1,6 +1,7 @@
 //! The text after `-agentpath:…=`: `key=value` pairs, separated by commas, with values percent-encoded.
 
-use std::path::PathBuf;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum Capture {
@@ -29,11 +30,16 @@ pub struct ServiceOptions {
 }
 
 impl Options {
+    /// The text that hands the agent a plan.
+    pub fn naming(plan: &Path) -> String {
+        format!("plan={}", percent_encode(plan.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC))
+    }
+
     pub fn parse(text: &str) -> Result<Self, String> {
         let (mut options, mut service) = (Self::default(), ServiceOptions::default());
         for pair in text.split(',').filter(|pair| !pair.is_empty()) {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-            let value = percent_encoding::percent_decode_str(value).decode_utf8_lossy();
+            let value = percent_decode_str(value).decode_utf8_lossy();
             match (key, &*value) {
                 ("plan", path) if !path.is_empty() => options.plan = Some(path.into()),
                 ("capture", "probes") => options.capture = Capture::Probes,
@@ -49,9 +55,6 @@ impl Options {
                 _ => return Err(format!("unknown agent option `{pair}`; try capture=events or service=NAME")),
             }
         }
-        if service.service.is_empty() && has_debugger() {
-            return Err("a debugger can change what they do".into());
-        }
         if service.service.is_empty() && service != ServiceOptions::default() {
             return Err("the options for tracing a service need service=NAME".into());
         }
@@ -59,19 +62,9 @@ impl Options {
     }
 }
 
-/// Whether this JVM was started with the debugger's agent.
-fn has_debugger() -> bool {
-    let settings = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].into_iter().filter_map(std::env::var_os);
-    let texts = std::env::args_os().chain(settings).map(|text| text.to_string_lossy().into_owned());
-    let mut texts =
-        texts.map(|text| text.strip_prefix('@').and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or(text));
-    texts.any(|text| text.contains("-agentlib:jdwp") || text.contains("-Xrunjdwp"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -85,7 +78,7 @@ mod tests {
 
         #[test]
         fn any_path_survives(path in ".+") {
-            let text = format!("plan={},capture=events", utf8_percent_encode(&path, NON_ALPHANUMERIC));
+            let text = Options::naming(path.as_ref()) + ",capture=events";
             prop_assert_eq!(Options::parse(&text), Ok(Options { plan: Some(path.into()), capture: Capture::Events, service: None }));
         }
     }
