@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct Choice {
     /// A git checkout of a one-module Maven project that `br-select run` has just recorded. It is copied
     checkout: PathBuf,
     #[arg(long, default_value_t = 100)]
@@ -19,22 +19,22 @@ pub struct Arguments {
 pub struct Mutants {
     pub root: PathBuf,
     pub scratch: TempDir,
-    arguments: Arguments,
+    choice: Choice,
 }
 
 impl Mutants {
-    pub fn new(arguments: Arguments) -> Result<Self> {
+    pub fn new(choice: Choice) -> Result<Self> {
         let scratch = tempfile::tempdir()?;
         let root = scratch.path().canonicalize()?.join("checkout");
-        crate::copy(&arguments.checkout, &root)?;
-        Ok(Self { root, scratch, arguments })
+        crate::copy(&choice.checkout, &root)?;
+        Ok(Self { root, scratch, choice })
     }
 
     /// Calls `judge` with the name of the faulty file while each fault is in place.
     pub fn each(&self, mut judge: impl FnMut(&str) -> Result<()>) -> Result<()> {
         let root = &self.root;
-        let mut sampler = Sampler::new(&[root.join(".br-select")], root, &Default::default(), self.arguments.seed)?;
-        for fault in std::iter::from_fn(|| sampler.next_fault()).take(self.arguments.mutants) {
+        let mut sampler = Sampler::new(&[root.join(".br-select")], root, &Default::default(), self.choice.seed)?;
+        for fault in std::iter::from_fn(|| sampler.next_fault()).take(self.choice.mutants) {
             let source = source_of(root, &fault.patch.file);
             let original = fs::read(&source)?;
             // A real fault comes with an edit of its source and a compile, and shards go by both.

@@ -67,6 +67,7 @@ fn recorded_steps() -> Project {
 /// Starts a build, and returns once one of its tests waits for [`release`].
 fn held_at<'p>(project: &'p Project, step: &str, goals: &[&str]) -> Background<'p> {
     project.write(&format!("data/{step}"), "good wait");
+    project.write("../hold", "");
     let build = Background::start(project, goals);
     build.wait_until("the test began", || project.outside("waiting").exists());
     build

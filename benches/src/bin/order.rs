@@ -17,7 +17,7 @@ const LIMIT: Duration = Duration::from_secs(40);
 #[derive(Parser)]
 struct Arguments {
     #[command(flatten)]
-    mutants: mutants::Arguments,
+    mutants: mutants::Choice,
     /// Further arguments for Maven, as in the recording
     #[arg(last = true)]
     maven: Vec<String>,

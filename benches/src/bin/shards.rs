@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 #[derive(Parser)]
 struct Arguments {
     #[command(flatten)]
-    mutants: mutants::Arguments,
+    mutants: mutants::Choice,
     #[arg(long, default_value_t = 4)]
     shards: usize,
 }

@@ -60,7 +60,7 @@ impl Enclosure<'_> {
         let length = u16::try_from(end + handler.len()).map_err(|_| Error::Overflow("code"))?;
         out.extend([&u32::from(length).to_be_bytes(), body, &handler].concat());
         let rows = reader.u16()?;
-        out.extend((rows + u16::from(!handler.is_empty())).to_be_bytes());
+        out.extend(rows.checked_add(u16::from(!handler.is_empty())).ok_or(Error::Overflow("handlers"))?.to_be_bytes());
         out.extend(reader.take(8 * usize::from(rows))?);
 
         let (table_name, mut attributes, mut table) = (rewriter.utf8("StackMapTable")?, vec![], &[0, 0][..]);
@@ -72,7 +72,10 @@ impl Enclosure<'_> {
                 data => attributes.push((name, data.to_vec())),
             }
         }
-        let mut frames = expand(table, parameters(rewriter, class, method)?)?;
+        let mut frames = expand(table, parameters(rewriter, class, method)?, slot)?;
+        if frames.last().is_some_and(|(offset, ..)| *offset >= end) {
+            return Err(Error::Malformed("frame offset"));
+        }
         if !handler.is_empty() {
             out.extend([enter.len(), end, end, 0].map(|number| (number as u16).to_be_bytes()).concat());
             frames.push((end, vec![], vec![object(rewriter, "java/lang/Throwable")?]));
@@ -113,7 +116,8 @@ fn parameters(rewriter: &mut Rewriter, class: &ClassFile, method: &MemberInfo) -
 /// An offset, the locals and the stack.
 type Frame = (usize, Vec<Type>, Vec<Type>);
 
-fn expand(table: &[u8], mut locals: Vec<Type>) -> Result<Vec<Frame>> {
+fn expand(table: &[u8], mut locals: Vec<Type>, slots: u16) -> Result<Vec<Frame>> {
+    const MAX_TYPES: usize = 4 << 20;
     let (mut reader, mut expanded, mut base) = (Reader::new(table), vec![], 0);
     let one = |reader: &mut Reader| {
         let tag = reader.u8()?;
@@ -128,6 +132,11 @@ fn expand(table: &[u8], mut locals: Vec<Type>) -> Result<Vec<Frame>> {
                 locals.truncate(locals.len().saturating_sub((frames::SAME_EXTENDED - kind).into()))
             }
             _ => (frames::SAME_EXTENDED..kind).try_for_each(|_| one(&mut reader).map(|added| locals.push(added)))?,
+        }
+        if locals.len() > slots.into() {
+            return Err(Error::Malformed("frame"));
+        } else if expanded.len() * usize::from(slots) > MAX_TYPES {
+            return Err(Error::Overflow("frames"));
         }
         expanded.push((base + usize::from(delta), locals.clone(), stack));
         base += usize::from(delta) + 1;

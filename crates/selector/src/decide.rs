@@ -12,16 +12,17 @@ use crate::catalog::Catalog;
 use crate::config::Config;
 use crate::edits::{Edit, Reach};
 use crate::reason::{Cause, Reason};
-use crate::rules::{self};
+use crate::rules;
 use crate::selection::{Selection, Verdict};
-use br_index::{Digest, Fact, Input, Millis, Outcome, Record, TaskIndex, Test, World};
+use br_index::{Digest, Fact, Input, Millis, Name, Outcome, Record, TaskIndex, Test, World};
 use classes::{open_classes, settled_classes};
 use companions::{add_fed, add_producers, add_readers, keep_suites_alive};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sieve::Sieve;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 pub struct Policy<'p> {
     pub config: &'p Config,
@@ -53,30 +54,19 @@ pub fn decide(index: &TaskIndex, world: &World, policy: &Policy) -> Selection {
         Reach { catalog: &catalog, world, changes: &mut changes, open: &mut open }.add(edit);
     }
     let patterns = policy.config.inputs.iter().flat_map(|inputs| &inputs.files);
-    let judge = Judge {
-        index,
-        policy,
-        sieve: Sieve::new(&changes),
-        unseen: (0..).zip(&index.facts).filter(|(_, fact)| matches!(fact, Fact::Unseen(_))).map(|(at, _)| at).collect(),
-        declared: patterns.map(|pattern| (pattern.text(), pattern.measure_files(world).0)).collect(),
-    };
-    let exists = existence(index, world);
-    let verdict = |(id, test): (&String, &Test)| {
-        let exists = exists(id, test);
-        let (micros, executions) = test.records.first().map_or((0, 1), |record| (record.micros, record.executions));
-        (
-            id.clone(),
-            Verdict { id: id.clone(), name: test.name.clone(), reason: judge.reason(test), exists, micros, executions },
-        )
-    };
-    let verdicts = index.tests.par_iter().map(verdict).collect();
-    let mut selection = Selection { task: world.context.task.clone(), verdicts, open, settled: BTreeSet::new() };
-    add_readers(&mut selection, &catalog, &judge.sieve);
-    add_fed(&mut selection, index);
-    add_producers(&mut selection, index);
+    let declared = patterns.map(|pattern| (pattern.text(), pattern.measure_files(world).0)).collect();
+    let mut selection = Judge::new(index, policy, &changes, declared).judge(&catalog, open, existence(index, world));
+    selection.task = world.context.task.clone();
     selection.settled = settled_classes(&selection, index, world);
     keep_suites_alive(&mut selection);
     selection
+}
+
+/// What some changes would select, whatever the machine, the configuration and the time.
+pub(crate) fn foresee(catalog: &Catalog, changes: &Changes) -> Selection {
+    let config = Config { max_age: Duration::MAX, ..Config::default() };
+    let policy = Policy { config: &config, now: 0, everything: None, edits: &[] };
+    Judge::new(catalog.index, &policy, changes, FxHashMap::default()).judge(catalog, BTreeMap::new(), |_, _| true)
 }
 
 /// Whether a test was there when its class was last inventoried, or the class never was.
@@ -94,7 +84,36 @@ fn existence(index: &TaskIndex, world: &World) -> impl Fn(&String, &Test) -> boo
     }
 }
 
-impl Judge<'_> {
+impl<'j> Judge<'j> {
+    fn new(
+        index: &'j TaskIndex,
+        policy: &'j Policy,
+        changes: &'j Changes,
+        declared: FxHashMap<&'j str, Digest>,
+    ) -> Self {
+        let unseen = (0..).zip(&index.facts).filter(|(_, fact)| matches!(fact, Fact::Unseen(_)));
+        Self { index, policy, sieve: Sieve::new(changes), unseen: unseen.map(|(at, _)| at).collect(), declared }
+    }
+
+    fn judge(
+        &self,
+        catalog: &Catalog,
+        open: BTreeMap<Name, Reason>,
+        exists: impl Fn(&String, &Test) -> bool + Sync,
+    ) -> Selection {
+        let verdict = |(id, test): (&String, &Test)| {
+            let (micros, executions) = test.records.first().map_or((0, 1), |record| (record.micros, record.executions));
+            let (name, reason, exists) = (test.name.clone(), self.reason(test), exists(id, test));
+            (id.clone(), Verdict { id: id.clone(), name, reason, exists, micros, executions })
+        };
+        let verdicts = self.index.tests.par_iter().map(verdict).collect();
+        let mut selection = Selection { task: String::new(), verdicts, open, settled: BTreeSet::new() };
+        add_readers(&mut selection, catalog, &self.sieve);
+        add_fed(&mut selection, self.index);
+        add_producers(&mut selection, self.index);
+        selection
+    }
+
     fn reason(&self, test: &Test) -> Reason {
         let Some(latest) = test.records.first() else { return Cause::New.because("it has no record") };
         let holds = |record: &&Record| self.sieve.reason(record).is_none();

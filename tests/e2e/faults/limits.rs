@@ -81,7 +81,7 @@ fn pack_releases(project: &Project, value: u32) {
 fn extreme_classes_run_as_they_are_and_select_their_tests() {
     let branches = String::from_iter((0..5000).map(|number| format!("if (x == {number}) x++; ")));
     // Each long takes two of the pool's 65,534 entries, and its field's name one.
-    let constants = String::from_iter((0..21839).map(|number| format!("static final long C{number} = {number}; ")));
+    let constants = String::from_iter((0..21837).map(|number| format!("static final long C{number} = {number}; ")));
     let text = CASES.replace("@BRANCHES@", &branches).replace("@CONSTANTS@", &constants);
     let mut project = Project::from_text(Build::Maven, text.replace("@INCREMENTS@", &"x++; ".repeat(21843)), "project");
     pack_releases(&project, 11);

@@ -68,7 +68,8 @@ impl Reach {
     }
 
     pub fn items(&self) -> impl Iterator<Item = Item> {
-        (0..).step_by(64).zip(&self.bits).flat_map(|(first, &word)| {
+        self.bits.iter().enumerate().filter(|(_, word)| **word != 0).flat_map(|(at, &word)| {
+            let first = at as Item * 64;
             let rest = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
             rest.take_while(|&word| word != 0).map(move |word| first + word.trailing_zeros())
         })

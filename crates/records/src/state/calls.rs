@@ -2,8 +2,9 @@
 
 use crate::program::{MethodId, Program};
 use br_classfile::opcode::{INVOKEINTERFACE, INVOKEVIRTUAL};
-use br_classfile::{Member, Name, Op, access, descriptor};
-use rustc_hash::FxHashMap;
+use br_classfile::{Member, Op, access, descriptor};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// An instruction of a method.
@@ -35,7 +36,10 @@ pub struct Calls {
 
 struct Resolver<'p> {
     program: &'p Program,
-    by_signature: FxHashMap<(&'p str, &'p str), Vec<MethodId>>,
+    /// The virtual methods that ran, by name and descriptor and then by class.
+    by_signature: FxHashMap<(&'p str, &'p str), FxHashMap<&'p str, Vec<MethodId>>>,
+    /// For each type, the project's classes that are it or its subtypes.
+    subtypes: FxHashMap<&'p str, FxHashSet<&'p str>>,
     /// By the name of the implemented method: the interface, and the lambda's target.
     lambdas: FxHashMap<&'p str, Vec<(&'p str, &'p Member)>>,
 }
@@ -47,10 +51,18 @@ impl Calls {
         methods: &[MethodId],
         sites: impl Iterator<Item = (Site, &'p Op)> + Clone,
     ) -> Self {
-        let mut resolver = Resolver { program, by_signature: FxHashMap::default(), lambdas: FxHashMap::default() };
-        for &id in methods {
+        let (by_signature, subtypes, lambdas) = Default::default();
+        let mut resolver = Resolver { program, by_signature, subtypes, lambdas };
+        for &id in methods.iter().filter(|&&id| !program.method(id).is(access::PRIVATE | access::STATIC)) {
             let method = program.method(id);
-            resolver.by_signature.entry((&method.name, &method.descriptor)).or_default().push(id);
+            let by_class = resolver.by_signature.entry((&method.name, &method.descriptor)).or_default();
+            by_class.entry(&program.owner(id).class.name).or_default().push(id);
+        }
+        for loaded in &program.classes {
+            let above = program.hierarchy(&loaded.class.name).into_iter().map(|above| &above.class.name);
+            for name in above.chain(&loaded.foreign_supertypes) {
+                resolver.subtypes.entry(name).or_default().insert(&loaded.class.name);
+            }
         }
         for (_, op) in sites.clone() {
             if let Op::Dynamic { site, target: Some(target) } = op {
@@ -98,9 +110,9 @@ impl Resolver<'_> {
     fn targets(&self, op: &Op) -> Targets {
         match op {
             Op::Invoke { opcode: INVOKEVIRTUAL | INVOKEINTERFACE, method } => {
+                let subtypes = self.subtypes.get(&*method.owner);
                 let implements = |interface: &str| {
-                    *interface == *method.owner
-                        || self.program.named(interface).is_some_and(|_| self.may_be(interface, &method.owner))
+                    *interface == *method.owner || subtypes.is_some_and(|all| all.contains(interface))
                 };
                 let lambdas = self.lambdas.get(&*method.name).into_iter().flatten();
                 let lambdas = lambdas.filter(|(interface, _)| implements(interface));
@@ -121,38 +133,23 @@ impl Resolver<'_> {
         let declared = self.program.resolve(member);
         let mut methods = Vec::from_iter(declared);
         let is_fixed = |id| self.program.method(id).is(access::PRIVATE | access::STATIC | access::FINAL);
-        if !declared.is_some_and(is_fixed) && &*member.name != "<init>" {
-            let candidates = self.by_signature.get(&(&*member.name, &*member.descriptor)).into_iter().flatten();
-            methods.extend(candidates.filter(|&&id| {
-                let class = &self.program.owner(id).class;
-                let is_virtual = !self.program.method(id).is(access::PRIVATE | access::STATIC);
-                Some(id) != declared && is_virtual && self.serves(&class.name, &member.owner)
-            }));
+        if !declared.is_some_and(is_fixed)
+            && &*member.name != "<init>"
+            && let Some(by_class) = self.by_signature.get(&(&*member.name, &*member.descriptor))
+        {
+            let servers = self.servers(&member.owner).filter_map(|class| by_class.get(class)).flatten();
+            methods.extend(servers.filter(|&&id| Some(id) != declared).collect::<BTreeSet<_>>());
         }
         Targets { methods, lambdas: vec![], foreign: declared.is_none() }
     }
 
-    /// Whether an object of type `owner` can get its method from `class`, which a subclass may inherit it from.
-    fn serves(&self, class: &Name, owner: &str) -> bool {
-        let is_interface =
-            |name| self.program.named(name).is_some_and(|loaded| loaded.class.access & access::INTERFACE != 0);
-        self.may_be(class, owner)
-            || (is_interface(owner)
-                && self
-                    .program
-                    .classes
-                    .iter()
-                    .any(|sub| self.may_be(&sub.class.name, owner) && self.may_be(&sub.class.name, class)))
-    }
-
-    /// Whether a project class is `other` or a subtype of it.
-    fn may_be(&self, class: &str, other: &str) -> bool {
-        match self.program.named(other) {
-            Some(_) => self.program.hierarchy(class).iter().any(|above| *above.class.name == *other),
-            None => self
-                .program
-                .named(class)
-                .is_some_and(|loaded| loaded.foreign_supertypes.iter().any(|above| **above == *other)),
-        }
+    /// The classes from which an object of a type can get a method. For an interface, a class that implements it may
+    /// inherit the method from one that does not.
+    fn servers(&self, owner: &str) -> impl Iterator<Item = &str> {
+        let is_interface = self.program.named(owner).is_some_and(|loaded| loaded.class.access & access::INTERFACE != 0);
+        self.subtypes.get(owner).into_iter().flatten().flat_map(move |&class| {
+            let above = if is_interface { self.program.hierarchy(class) } else { vec![] };
+            above.into_iter().map(|above| &*above.class.name).chain([class])
+        })
     }
 }

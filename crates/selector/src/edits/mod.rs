@@ -63,6 +63,12 @@ impl Edit {
         Self::new(path, String::new(), None, Some(text))
     }
 
+    /// Whether an input is this resource, or what the build makes of it.
+    pub(crate) fn of_resource(path: &str, is_added_or_deleted: bool) -> impl Fn(&br_index::Input) -> bool + use<> {
+        let edit = Self { is_added_or_deleted, ..Self::added(path.into(), b"") };
+        move |input| reach::is_input(&edit, Some(br_index::sources::SourceKind::Resource), input)
+    }
+
     fn file_name(&self) -> &str {
         crate::reason::simple(&self.path)
     }

@@ -202,7 +202,7 @@ impl<'r> Reach<'r, '_> {
 }
 
 /// Whether an input is the file, or what the build makes of it.
-fn is_input(edit: &Edit, kind: Option<SourceKind>, input: &Input) -> bool {
+pub(super) fn is_input(edit: &Edit, kind: Option<SourceKind>, input: &Input) -> bool {
     let built = match kind {
         Some(SourceKind::Resource) => edit
             .path

@@ -5,6 +5,7 @@
 //! from the checkout's sources and from a baseline that all jobs are given, and never from a job's own index,
 //! variables or clock.
 
+mod groups;
 mod owners;
 mod workload;
 
@@ -56,7 +57,7 @@ impl Split {
         }
         let read = |name: &str| world.class_path().read_class(name);
         let catalog = Catalog::new(&baseline, &read);
-        let owners = Owners::of(&selection.task, self.shard.count, workload::estimate(&catalog, world, self.takes_all));
+        let owners = Owners::of(&selection.task, self.shard.count, workload::estimate(&catalog, world, self.shard.count, self.takes_all));
         let own = self.shard.number - 1;
 
         // A test that belongs to no class cannot be kept from a JVM that starts.

@@ -20,8 +20,25 @@ pub struct Work {
 pub struct Class {
     pub unit: Name,
     pub work: Work,
-    /// Its tests by id, if they may run apart.
-    pub tests: Vec<(String, Work)>,
+    /// The ids of its tests, in groups that may run apart. Empty if it runs whole.
+    pub parts: Vec<(Work, Vec<String>)>,
+}
+
+impl Work {
+    /// The most that should go undivided, if this is all the work.
+    pub fn largest_piece(self, shards: u32) -> Self {
+        let pieces = u64::from(shards) * LARGEST_PIECE;
+        Self { micros: self.micros / pieces, expected: self.expected / pieces }
+    }
+}
+
+impl std::iter::Sum for Work {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |all, one| Self {
+            micros: all.micros + one.micros,
+            expected: all.expected + one.expected,
+        })
+    }
 }
 
 /// Shards are numbered from 0 here.
@@ -34,25 +51,22 @@ pub struct Owners {
 
 impl Owners {
     pub fn of(task: &str, count: u32, classes: Vec<Class>) -> Self {
-        let limit = |part: fn(&Work) -> u64| {
-            classes.iter().map(|class| part(&class.work)).sum::<u64>() / (u64::from(count) * LARGEST_PIECE)
-        };
-        let limit = Work { micros: limit(|work| work.micros), expected: limit(|work| work.expected) };
-        let mut pieces: Vec<(Work, &Name, Option<&String>)> = vec![];
-        for Class { unit, work, tests } in &classes {
-            match !tests.is_empty() && (work.micros > limit.micros || work.expected > limit.expected) {
-                true => pieces.extend(tests.iter().map(|(id, work)| (*work, unit, Some(id)))),
-                false => pieces.push((*work, unit, None)),
+        let limit = classes.iter().map(|class| class.work).sum::<Work>().largest_piece(count);
+        let mut pieces: Vec<(Work, &Name, &[String])> = vec![];
+        for Class { unit, work, parts } in &classes {
+            match !parts.is_empty() && (work.micros > limit.micros || work.expected > limit.expected) {
+                true => pieces.extend(parts.iter().map(|(work, ids)| (*work, unit, &ids[..]))),
+                false => pieces.push((*work, unit, &[])),
             }
         }
         // The rest is balanced too, for the changes that select more than was expected.
-        pieces.sort_by_key(|&(work, unit, id)| (Reverse((work.expected, work.micros)), unit, id));
+        pieces.sort_by_key(|&(work, unit, ids)| (Reverse((work.expected, work.micros)), unit, ids));
 
         let mut owners = Self { count, classes: BTreeMap::new(), tests: BTreeMap::new() };
         let mut loads = vec![Work::default(); count as usize];
         // Each task starts at another shard, or the first would get the longest class of every module.
         let first = owners.by_name(task);
-        for (work, unit, id) in pieces {
+        for (work, unit, ids) in pieces {
             let load = |shard: &u32| {
                 let load = loads[*shard as usize];
                 (if work.expected > 0 { load.expected } else { 0 }, load.micros)
@@ -61,7 +75,7 @@ impl Owners {
             loads[shard as usize].micros += work.micros;
             loads[shard as usize].expected += work.expected;
             owners.classes.entry(unit.clone()).or_insert(shard);
-            owners.tests.extend(id.map(|id| (id.clone(), (unit.clone(), shard))));
+            owners.tests.extend(ids.iter().map(|id| (id.clone(), (unit.clone(), shard))));
         }
         owners
     }
@@ -109,18 +123,16 @@ mod tests {
         ) {
             let classes = || times.iter().enumerate().map(|(class, tests)| {
                 let work = |&(micros, is_expected): &(u64, bool)| Work { micros, expected: micros * u64::from(is_expected) };
-                let tests: Vec<_> = (0..).zip(tests).map(|(test, time)| (format!("{class}#{test}"), work(time))).collect();
-                let sum = |part: fn(&Work) -> u64| tests.iter().map(|(_, work)| part(work)).sum();
-                let work = Work { micros: sum(|work| work.micros), expected: sum(|work| work.expected) };
-                Class { unit: class.to_string().into(), work, tests }
+                let parts: Vec<_> = (0..).zip(tests).map(|(test, time)| (work(time), vec![format!("{class}#{test}")])).collect();
+                Class { unit: class.to_string().into(), work: parts.iter().map(|(work, _)| *work).sum(), parts }
             });
             let owners = Owners::of("test", count, classes().collect());
             prop_assert_eq!(owners.digest(), Owners::of("test", count, classes().rev().collect()).digest());
 
             let mut loads = vec![0; count as usize];
             for class in classes() {
-                for (id, work) in class.tests {
-                    loads[owners.of_test(&id).unwrap_or(owners.of_class(&class.unit)) as usize] += work.expected;
+                for (work, ids) in class.parts {
+                    loads[owners.of_test(&ids[0]).unwrap_or(owners.of_class(&class.unit)) as usize] += work.expected;
                 }
             }
             let largest = 100_000.max(loads.iter().sum::<u64>() / (u64::from(count) * LARGEST_PIECE));

@@ -3,12 +3,15 @@
 //! A compiler's output can differ, so compiled code is compared only where its source has changed. Nor does a stale
 //! or generated class file count: a class that has neither a record nor a source file is left to a hash of its name.
 
+use super::groups;
 use super::owners::{Class, Work};
 use crate::catalog::Catalog;
+use crate::decide::{self, Changes};
+use crate::edits::Edit;
 use crate::reason::simple;
-use crate::rules;
+use crate::{Selection, rules};
 use br_index::sources::{self, SourceKind};
-use br_index::{Context, Digest, Fact, Name, Record, TaskIndex, Test, World, outline};
+use br_index::{Context, Digest, Fact, Name, Record, Test, World, outline};
 use roaring::RoaringBitmap;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -30,11 +33,11 @@ fn source_of<'s>(sources: &'s Sources, class: &str) -> Option<&'s Vec<(&'s str, 
 }
 
 /// `catalog` sets the baseline against the class path.
-pub fn estimate(catalog: &Catalog, world: &World, takes_all: bool) -> Vec<Class> {
+pub fn estimate(catalog: &Catalog, world: &World, shards: u32, takes_all: bool) -> Vec<Class> {
     let baseline = catalog.index;
     let (then, now) = (sources(&baseline.context), sources(&world.context));
     let is_edited = |class: &str| source_of(&then, class) != source_of(&now, class);
-    let is_expected = expectation(catalog, &is_edited);
+    let foreseen = foresee(catalog, &world.context, &is_edited);
 
     let mut known: BTreeMap<&Name, Vec<(&String, &Test)>> = BTreeMap::new();
     let listed: BTreeSet<&String> = baseline.listed_tests().collect();
@@ -47,22 +50,18 @@ pub fn estimate(catalog: &Catalog, world: &World, takes_all: bool) -> Vec<Class>
     }
     let times: Vec<u64> = baseline.tests.values().filter_map(|test| Some(test.records.first()?.micros)).collect();
     let usual = (times.iter().sum::<u64>() / times.len().max(1) as u64).max(1);
-    let work = |test: &Test| {
-        let micros = test.records.first().map_or(usual, |record| record.micros.max(1));
-        let watched = test.records.iter().flat_map(|record| &record.watched).filter_map(|id| baseline.tests.get(id));
-        let runs = takes_all || watched.chain([test]).any(&is_expected);
-        Work { micros, expected: if runs { micros } else { 0 } }
+    let work = |id: &String| {
+        let micros = baseline.tests[id].records.first().map_or(usual, |record| record.micros.max(1));
+        Work { micros, expected: if takes_all || foreseen.verdicts[id].runs() { micros } else { 0 } }
     };
+    let most = known.values().flatten().map(|(id, _)| work(id)).sum::<Work>().largest_piece(shards);
     let recorded = known.iter().map(|(&unit, tests)| {
         // An edited class may have new tests, which would run in every shard that starts it.
-        let is_divisible = tests.iter().all(|(id, test)| stands_alone(baseline, id, test))
+        let is_divisible = tests.iter().all(|(id, test)| can_be_named(id, test))
             && source_of(&now, unit).is_some()
             && !catalog.hierarchy(unit).iter().any(|class| is_edited(class));
-        let mut tests: Vec<(String, Work)> = tests.iter().map(|&(id, test)| (id.clone(), work(test))).collect();
-        let total = |part: fn(&Work) -> u64| tests.iter().map(|(_, work)| part(work)).sum();
-        let work = Work { micros: total(|work| work.micros), expected: total(|work| work.expected) };
-        tests.retain(|_| is_divisible);
-        Class { unit: unit.clone(), work, tests }
+        let parts = if is_divisible { groups::of(tests, work, most) } else { vec![] };
+        Class { unit: unit.clone(), work: tests.iter().map(|(id, _)| work(id)).sum(), parts }
     });
     // By its whole path, since a class that has moved to another package may have left a stale file behind.
     let has_source =
@@ -73,25 +72,21 @@ pub fn estimate(catalog: &Catalog, world: &World, takes_all: bool) -> Vec<Class>
         let tests: usize =
             classes.map(|class| class.methods.iter().filter(|method| outline::is_test(method)).count()).sum();
         let micros = tests as u64 * usual;
-        (tests > 0).then(|| Class { unit: unit.clone(), work: Work { micros, expected: micros }, tests: vec![] })
+        (tests > 0).then(|| Class { unit: unit.clone(), work: Work { micros, expected: micros }, parts: vec![] })
     });
     recorded.chain(new).collect()
 }
 
-/// Whether a test can run without the other tests of its class.
-fn stands_alone(baseline: &TaskIndex, id: &str, test: &Test) -> bool {
-    let is_sibling = |id: &String| baseline.tests.get(id).is_some_and(|other| other.name.unit == test.name.unit);
-    let is_free = |record: &Record| {
-        !record.ordered && ![&record.producers, &record.feeders, &record.watched].into_iter().flatten().any(is_sibling)
-    };
+/// Whether the other tests of its class can be dropped, and it still runs.
+fn can_be_named(id: &str, test: &Test) -> bool {
     !test.name.method.is_empty()
         && !id.contains("[suite:")
         && !id.contains("testng]")
-        && test.records.iter().all(is_free)
+        && test.records.iter().all(|record| !record.ordered)
 }
 
-/// Tells whether a test's history, or the edits to the code, are likely to select it.
-fn expectation(catalog: &Catalog, is_edited: &(dyn Fn(&str) -> bool + Sync)) -> impl Fn(&Test) -> bool + use<> {
+/// What the tests' history, and the edits to code and resources, are likely to select.
+fn foresee(catalog: &Catalog, now: &Context, is_edited: &(dyn Fn(&str) -> bool + Sync)) -> Selection {
     let baseline = catalog.index;
     let mut records: Vec<&Record> = baseline.tests.values().flat_map(|test| &test.records).collect();
     records.sort_by_key(|record| Reverse(record.at));
@@ -108,22 +103,16 @@ fn expectation(catalog: &Catalog, is_edited: &(dyn Fn(&str) -> bool + Sync)) -> 
         _ => (catalog.read)(name),
     };
     let edited = Catalog::new(baseline, &read);
-    let triggers = rules::code_triggers(&edited);
-    let ids = triggers.iter().fold(RoaringBitmap::new(), |all, trigger| all | &trigger.ids);
-    let stale = rules::facts::stale(&edited, &|_| br_index::ABSENT).into_keys();
-    let mut facts: RoaringBitmap =
-        stale.filter(|&at| matches!(baseline.facts[at as usize], Fact::Reflected(..))).collect();
-    facts.extend((0..).zip(&baseline.facts).filter_map(|(at, fact)| matches!(fact, Fact::Unseen(_)).then_some(at)));
-
-    move |test| {
-        let is_hit = |record: &Record| {
-            !record.facts.is_disjoint(&facts)
-                || (record.has_any(&ids) && triggers.iter().any(|trigger| trigger.selects(record)))
-        };
-        let is_trusted = test.records.first().is_some_and(Record::is_evidence) && test.probation == 0;
-        !is_trusted
-            || test.owed
-            || test.tagged_always
-            || test.records.iter().all(|old| !old.is_evidence() || is_hit(old))
-    }
+    let (then, now) = (&baseline.context.sources, &now.sources);
+    let paths = then.keys().chain(now.keys()).filter(|path| then.get(*path) != now.get(*path));
+    let resources = paths.filter(|path| sources::kind(path) == Some(SourceKind::Resource));
+    let resources = resources.map(|path| Edit::of_resource(path, then.get(path).zip(now.get(path)).is_none()));
+    let resources = Vec::from_iter(resources);
+    // No input is measured, so all seem to have changed.
+    let mut facts = rules::facts::stale(&edited, &|_| Digest::MAX);
+    facts.retain(|&at, _| match &baseline.facts[at as usize] {
+        Fact::Input(input, _) => resources.iter().any(|is_it| is_it(input)),
+        _ => true,
+    });
+    decide::foresee(&edited, &Changes { triggers: rules::code_triggers(&edited), facts, everything: None })
 }
