@@ -5,7 +5,7 @@ mod library;
 mod tracing;
 mod traffic;
 
-use br_tests::{Outcome, Project, binary};
+use br_tests::{Outcome, Project, binary, free_port};
 use serde_json::Value;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -62,10 +62,6 @@ impl Drop for Service {
     }
 }
 
-fn free_port() -> String {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string()
-}
-
 fn json(outcome: Outcome) -> Value {
     serde_json::from_str(&outcome.exits(0).stdout).unwrap()
 }
@@ -84,7 +80,8 @@ fn the_example_recommends_by_branch_by_statement_and_across_repositories() {
     let mut project = Project::empty("demo");
     let path = format!("{}:{}", binary().parent().unwrap().display(), std::env::var("PATH").unwrap());
     project.variables.extend(
-        [("ORDERS_PORT", free_port()), ("STOCK_PORT", free_port()), ("PATH", path)].map(|(k, v)| (k.into(), v)),
+        [("ORDERS_PORT", free_port().to_string()), ("STOCK_PORT", free_port().to_string()), ("PATH", path)]
+            .map(|(k, v)| (k.into(), v)),
     );
     let shown =
         project.execute(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/services/demo"), &[]).exits(0).stdout;

@@ -18,3 +18,8 @@ pub use outcome::Outcome;
 pub use project::Project;
 pub use scenario::check_scenario;
 pub use tools::{jdk, jdk_at_least, tool};
+
+pub fn free_port() -> u16 {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0");
+    listener.and_then(|listener| listener.local_addr()).expect("this machine has a free port").port()
+}

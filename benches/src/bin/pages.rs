@@ -7,9 +7,10 @@ mod shop;
 
 use anyhow::Result;
 use br_cases::{Case, Library};
+use br_tests::free_port;
 use clap::Parser;
 use serde_json::json;
-use server::{Server, free_port};
+use server::Server;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use br_tests::{Project, binary, copy_folder};
 use clap::Parser;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
@@ -69,7 +69,7 @@ fn main() -> Result<()> {
 
 impl Service {
     fn start(project: &Project, name: &'static str, options: &[String]) -> Result<Self> {
-        let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
+        let port = br_tests::free_port();
         let mut java = project.command("java");
         java.args(options).args(["-jar", "target/orders-1.jar"]).env("ORDERS_PORT", port.to_string());
         let mut service = Self { name, process: java.stdout(Stdio::null()).spawn()?, port, rates: vec![] };

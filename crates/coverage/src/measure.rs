@@ -65,7 +65,7 @@ pub fn measure(project: &Project, indexes: &[&TaskIndex], request: &Request) -> 
     executed.iter().for_each(|(name, runs)| draft.add_executed(name, runs));
     data.values().flatten().for_each(|class| draft.add_imported(class, &versions));
     let files = draft.files(request.with_tests)?;
-    let mut modules = draft.with_sources(files, &Sources { project, layout: &layout, indexes })?;
+    let mut modules = draft.with_sources(files, &Sources::new(project, &layout, indexes))?;
     if let Some(mut old_texts) = old_texts {
         for file in modules.iter_mut().flat_map(|module| &mut module.files) {
             old_texts.remove(&file.path()).inspect(|old| change::mark(file, old));

@@ -5,17 +5,19 @@ use crate::report::{Source, SourceFile};
 use crate::statements::Shapes;
 use anyhow::{Context, Result, bail};
 use br_classfile::digest;
-use br_index::{Millis, Project, TaskIndex};
+use br_index::{Digest, Millis, Project, TaskIndex};
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use rustc_hash::FxHashMap;
 use std::path::Path;
 
 /// Copying a project stamps its files in any order, within about this time.
 const COPYING_MILLIS: Millis = 2000;
 
 pub(crate) struct Sources<'s> {
-    pub project: &'s Project,
-    pub layout: &'s Layout,
-    pub indexes: &'s [&'s TaskIndex],
+    project: &'s Project,
+    layout: &'s Layout,
+    /// For each file, when a run last saw it, and its digest then.
+    seen: FxHashMap<&'s str, (Millis, Digest)>,
 }
 
 pub(crate) fn modified(file: &Path) -> Millis {
@@ -55,7 +57,18 @@ fn misplaced_line(file: &SourceFile, text: &str) -> Option<u32> {
     })
 }
 
-impl Sources<'_> {
+impl<'s> Sources<'s> {
+    pub fn new(project: &'s Project, layout: &'s Layout, indexes: &[&'s TaskIndex]) -> Self {
+        let mut seen = FxHashMap::default();
+        for context in indexes.iter().map(|index| &index.context) {
+            for (path, &digest) in &context.sources {
+                let latest: &mut (Millis, Digest) = seen.entry(&**path).or_default();
+                *latest = (context.started, digest).max(*latest);
+            }
+        }
+        Self { project, layout, seen }
+    }
+
     /// Gives a file its source, if there is one. `built` is when its classes were last written.
     /// Returns whether it is in doubt that they were compiled from it, and fails if they were not.
     pub fn attach(&self, module: &Path, file: &mut SourceFile, built: Millis) -> Result<bool> {
@@ -63,8 +76,7 @@ impl Sources<'_> {
         let path = self.project.portable(found);
         let bytes = std::fs::read(found).with_context(|| format!("cannot read {path}"))?;
         let (text, edited) = (decode(found, &bytes), modified(found));
-        let contexts = self.indexes.iter().map(|index| &index.context);
-        let seen = contexts.filter_map(|context| Some((context.started, *context.sources.get(&path)?))).max();
+        let seen = self.seen.get(&*path).copied();
         let is_as_seen = seen.map(|(_, seen)| {
             digest(&bytes) == seen
                 || digest(text.as_bytes()) == seen
@@ -99,6 +111,16 @@ impl Sources<'_> {
                 == dotted
         };
         let candidates = self.layout.sources.get(&file.name)?.iter().map(|path| &**path);
+        let is_below =
+            |path: &&Path| path.as_os_str().as_encoded_bytes().starts_with(module.as_os_str().as_encoded_bytes());
+        let is_in_place = |path: &&Path| {
+            !dotted.is_empty() && path.ends_with(&by_package) && self.layout.module_of(path) == Some(module)
+        };
+        if let Some(usual) =
+            candidates.clone().filter(is_below).filter(is_in_place).min_by_key(|path| (path.as_os_str().len(), *path))
+        {
+            return Some(usual);
+        }
         let fitting =
             candidates.filter(|path| (!dotted.is_empty() && path.ends_with(&by_package)) || declares_package(path));
         let is_of_another = |path: &Path| {

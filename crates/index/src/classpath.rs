@@ -23,6 +23,8 @@ pub(crate) struct Entry {
     /// What its manifest adds to the class path.
     additions: Vec<PathBuf>,
     subfolders: Memo<String, bool>,
+    /// The digests of class files, by name and by the release that picks among a jar's versions.
+    classes: Memo<(String, u16), Option<Digest>>,
 }
 
 impl Entry {
@@ -31,7 +33,14 @@ impl Entry {
         let listed = jar.as_ref().and_then(|jar| jar.manifest("Class-Path")).unwrap_or_default();
         let sibling = |url: &str| tidy(&path.with_file_name(url.trim_start_matches("file:")));
         let additions = listed.split_whitespace().map(sibling).filter(|path| path.exists()).collect();
-        Arc::new(Self { path: path.into(), jar, additions, subfolders: Memo::default() })
+        Arc::new(Self { path: path.into(), jar, additions, subfolders: Memo::default(), classes: Memo::default() })
+    }
+
+    fn read(&self, file: &str, release: u16) -> Option<Vec<u8>> {
+        match &self.jar {
+            Some(jar) => jar.read(file, release),
+            None => std::fs::read(self.path.join(file)).ok(),
+        }
     }
 
     fn has_package(&self, package: &str) -> bool {
@@ -90,6 +99,13 @@ impl ClassPath {
         self.read(&[name, ".class"].concat())
     }
 
+    /// The digest of that file's bytes. Class paths that share the entry read it once.
+    pub fn class_digest(&self, name: &str) -> Option<Digest> {
+        let key = ([name, ".class"].concat(), self.release);
+        let measure = |entry: &Entry| Some(br_classfile::digest(&entry.read(&key.0, self.release)?));
+        self.candidates(&key.0).find_map(|entry| entry.classes.get(&key, || measure(&entry)))
+    }
+
     /// The first resource with this name.
     pub fn read(&self, file: &str) -> Option<Vec<u8>> {
         self.read_all(file, |_| true).next()
@@ -97,10 +113,10 @@ impl ClassPath {
 
     /// Each resource with this name in the entries that are `wanted`.
     pub fn read_all(&self, file: &str, wanted: impl Fn(&Path) -> bool) -> impl Iterator<Item = Vec<u8>> {
-        self.candidates(file).filter_map(move |entry| match &entry.jar {
-            Some(jar) => jar.digest(file).filter(|_| wanted(&entry.path)).and_then(|_| jar.read(file, self.release)),
-            None => std::fs::read(entry.path.join(file)).ok().filter(|_| wanted(&entry.path)),
-        })
+        // Asking a jar's table of contents is cheaper than `wanted`, and that is cheaper than reading.
+        let may_have = move |entry: &Arc<Entry>| entry.jar.as_ref().is_none_or(|jar| jar.digest(file).is_some());
+        let entries = self.candidates(file).filter(may_have).filter(move |entry| wanted(&entry.path));
+        entries.filter_map(move |entry| entry.read(file, self.release))
     }
 
     /// The digests of the manifests of the jars that have a class in a package.

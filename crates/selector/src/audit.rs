@@ -125,7 +125,7 @@ impl Audit {
     }
 
     fn describe(&self, ids: RoaringBitmap, facts: RoaringBitmap) -> Vec<String> {
-        let catalog = Catalog::new(&self.index, &|_| None);
+        let catalog = Catalog::reading(&self.index, &|_| None);
         let code = ids.into_iter().filter_map(|id| {
             let version = self.index.class_of(id);
             if version.id == id {

@@ -1,7 +1,8 @@
 //! The classes that the rules compare: each version in the index, and what the class path holds now.
 
-use br_classfile::{Class, Member, Method, Name, Op};
-use br_index::{ClassVersion, Fact, Input, TaskIndex};
+use br_classfile::{Class, Member, Method, Name, Op, digest};
+use br_index::{ClassVersion, Fact, Input, TaskIndex, World};
+use memchr::memmem::Finder;
 use parking_lot::Mutex;
 use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,9 +10,16 @@ use std::sync::{Arc, OnceLock};
 
 pub type ReadClass<'r> = &'r (dyn Fn(&str) -> Option<Vec<u8>> + Sync);
 
+/// Where the classes are as they are now.
+#[derive(Clone, Copy)]
+enum Source<'s> {
+    World(&'s World),
+    Reader(ReadClass<'s>),
+}
+
 pub struct Catalog<'c> {
     pub index: &'c TaskIndex,
-    pub read: ReadClass<'c>,
+    source: Source<'c>,
     recorded: Vec<OnceLock<Option<Class>>>,
     changed: Vec<OnceLock<bool>>,
     by_name: FxHashMap<&'c str, Vec<usize>>,
@@ -42,12 +50,20 @@ impl<'c> Recorded<'c> {
 }
 
 impl<'c> Catalog<'c> {
-    pub fn new(index: &'c TaskIndex, read: ReadClass<'c>) -> Self {
+    pub fn of(index: &'c TaskIndex, world: &'c World) -> Self {
+        Self::with(index, Source::World(world))
+    }
+
+    pub fn reading(index: &'c TaskIndex, read: ReadClass<'c>) -> Self {
+        Self::with(index, Source::Reader(read))
+    }
+
+    fn with(index: &'c TaskIndex, source: Source<'c>) -> Self {
         let mut by_name: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
         index.classes.iter().enumerate().for_each(|(at, class)| by_name.entry(&class.name).or_default().push(at));
         let recorded = index.classes.iter().map(|_| OnceLock::new()).collect();
         let changed = index.classes.iter().map(|_| OnceLock::new()).collect();
-        Self { index, read, recorded, changed, by_name, library_classes: OnceLock::new(), current: Mutex::default() }
+        Self { index, source, recorded, changed, by_name, library_classes: OnceLock::new(), current: Mutex::default() }
     }
 
     /// The version at a position in the index.
@@ -69,15 +85,41 @@ impl<'c> Catalog<'c> {
 
     /// The versions whose bytes hold a text, which spares parsing the others.
     pub fn mentioning(&self, text: &str) -> Vec<Recorded<'_>> {
-        // Only ASCII is sure to be encoded in a class file as it is here.
-        let finder = memchr::memmem::Finder::new(text.split(|c: char| !c.is_ascii()).next().unwrap_or_default());
-        let positions = (0..self.recorded.len()).filter(|&at| finder.find(&self.index.classes[at].bytes).is_some());
-        positions.filter_map(|position| self.at(position)).collect()
+        self.positions_mentioning(text).filter_map(|position| self.at(position)).collect()
+    }
+
+    fn positions_mentioning(&self, text: &str) -> impl Iterator<Item = usize> {
+        let finder = finder(text);
+        (0..self.recorded.len()).filter(move |&at| finder.find(&self.index.classes[at].bytes).is_some())
+    }
+
+    /// A class and its recorded subtypes.
+    pub fn family(&self, class: &Name) -> FxHashSet<Name> {
+        let (mut family, mut pending) = (FxHashSet::default(), vec![class.clone()]);
+        while let Some(parent) = pending.pop() {
+            if family.insert(parent.clone()) {
+                let children =
+                    self.mentioning(&parent).into_iter().filter(|child| child.class.supertypes.contains(&parent));
+                pending.extend(children.map(|child| child.class.name.clone()));
+            }
+        }
+        family
     }
 
     pub fn is_changed(&self, version: &ClassVersion) -> bool {
         let position = self.index.classes.partition_point(|other| other.id < version.id);
-        *self.changed[position].get_or_init(|| (self.read)(&version.name).as_ref() != Some(&version.bytes))
+        *self.changed[position].get_or_init(|| match self.source {
+            Source::World(world) => world.class_path().class_digest(&version.name) != Some(digest(&version.bytes)),
+            Source::Reader(read) => read(&version.name).as_ref() != Some(&version.bytes),
+        })
+    }
+
+    /// The class file that the test JVM would load now.
+    pub fn read(&self, name: &str) -> Option<Vec<u8>> {
+        match self.source {
+            Source::World(world) => world.class_path().read_class(name),
+            Source::Reader(read) => read(name),
+        }
     }
 
     /// Whether some test used the class as a library's.
@@ -95,7 +137,7 @@ impl<'c> Catalog<'c> {
         if let Some(known) = self.current.lock().get(name) {
             return known.clone();
         }
-        let class = (self.read)(name).and_then(|bytes| Class::parse(&bytes).ok()).map(Arc::new);
+        let class = self.read(name).and_then(|bytes| Class::parse(&bytes).ok()).map(Arc::new);
         self.current.lock().insert(name.into(), class.clone());
         class
     }
@@ -126,7 +168,21 @@ impl<'c> Catalog<'c> {
                 },
             )
         };
-        let instructions = self.mentioning(&member.name).into_iter().flat_map(Recorded::instructions);
+        // Many classes have a member of the same name. The subtypes of a library's class are not all recorded.
+        let family = self.by_name.contains_key(&*member.owner).then(|| self.family(&member.owner));
+        let owners: Option<Vec<Finder>> = family.as_ref().map(|names| names.iter().map(|name| finder(name)).collect());
+        let may_name_it = |&at: &usize| {
+            owners
+                .as_ref()
+                .is_none_or(|all| all.iter().any(|owner| owner.find(&self.index.classes[at].bytes).is_some()))
+        };
+        let classes = self.positions_mentioning(&member.name).filter(may_name_it).filter_map(|at| self.at(at));
+        let instructions = classes.flat_map(Recorded::instructions);
         instructions.filter(|(_, _, op)| wanted(op) && names_it(op)).map(|(block, ..)| block).collect()
     }
+}
+
+/// Only ASCII is sure to be encoded in a class file as it is here.
+fn finder(text: &str) -> Finder<'_> {
+    Finder::new(text.split(|c: char| !c.is_ascii()).next().unwrap_or_default())
 }

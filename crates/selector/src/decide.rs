@@ -42,8 +42,7 @@ struct Judge<'j> {
 }
 
 pub fn decide(index: &TaskIndex, world: &World, policy: &Policy) -> Selection {
-    let read = |name: &str| world.class_path().read_class(name);
-    let catalog = Catalog::new(index, &read);
+    let catalog = Catalog::of(index, world);
     let mut changes = Changes { everything: policy.everything.clone(), ..Changes::default() };
     if changes.everything.is_none() {
         (changes.triggers, changes.facts) =

@@ -28,8 +28,7 @@ pub struct LineUsers<'i> {
 
 /// The tests whose latest records hold a line of a source file. `file` may be any tail of the file's path.
 pub fn users_of_line<'i>(index: &'i TaskIndex, world: &World, file: &str, line: u16) -> LineUsers<'i> {
-    let read = |name: &str| world.class_path().read_class(name);
-    let catalog = Catalog::new(index, &read);
+    let catalog = Catalog::of(index, world);
     let is_file =
         |source: String| format!("/{source}").ends_with(&format!("/{file}")) || file.ends_with(&format!("/{source}"));
     let stem = simple(file).split('.').next().unwrap_or_default();
@@ -46,13 +45,13 @@ pub fn users_of_line<'i>(index: &'i TaskIndex, world: &World, file: &str, line: 
 
 /// For each class version in the index, what has changed in it since.
 pub fn triggers_by_class(index: &TaskIndex, read: ReadClass) -> Vec<Vec<Trigger>> {
-    let catalog = Catalog::new(index, read);
+    let catalog = Catalog::reading(index, read);
     (0..index.classes.len()).into_par_iter().map(|position| class_triggers(&catalog, position)).collect()
 }
 
 /// Triggers for lines that have changed in the source, though the version at `position` has the change already.
 pub fn triggers_of_lines(index: &TaskIndex, read: ReadClass, position: usize, lines: &[u32]) -> Vec<Trigger> {
-    let catalog = Catalog::new(index, read);
+    let catalog = Catalog::reading(index, read);
     let Some(recorded) = catalog.at(position) else { return vec![] };
     // A line with no instruction, such as a `case` label, stands for the method around it.
     let around = |line: u16| {

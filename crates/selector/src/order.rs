@@ -2,9 +2,10 @@
 
 use crate::catalog::Catalog;
 use crate::reason::{Cause, simple};
+use crate::rules;
 use crate::selection::{Selection, Verdict};
 use br_index::{Name, Outcome, TaskIndex, World, outline};
-use roaring::RoaringBitmap;
+use roaring::{MultiOps, RoaringBitmap};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -120,16 +121,18 @@ impl Bet {
 /// The recorded classes that differ from those on the class path.
 struct Change<'c> {
     ids: RoaringBitmap,
+    /// The blocks and classes that select tests.
+    triggers: RoaringBitmap,
     names: Vec<&'c Name>,
 }
 
 impl<'c> Change<'c> {
     fn of(index: &'c TaskIndex, world: &World) -> Self {
-        let read = |name: &str| world.class_path().read_class(name);
-        let catalog = Catalog::new(index, &read);
+        let catalog = Catalog::of(index, world);
         let changed: Vec<_> = index.classes.iter().filter(|version| catalog.is_changed(version)).collect();
         Self {
             ids: changed.iter().flat_map(|version| version.ids()).collect(),
+            triggers: rules::code_triggers(&catalog).iter().map(|trigger| &trigger.ids).union(),
             names: changed.iter().map(|version| &version.name).collect(),
         }
     }
@@ -137,8 +140,8 @@ impl<'c> Change<'c> {
     fn bet(&self, verdict: &Verdict, index: &TaskIndex) -> Bet {
         let latest = index.tests.get(&verdict.id).and_then(|test| test.records.first());
         let has_failed = latest.is_some_and(|record| record.outcome == Outcome::Failed);
-        // The more of a test's own work lies in changed classes, the more it is about them.
-        let share = latest.map_or(0.0, |record| {
+        // The more of a test's own work lies in changed classes, the more it is about them, if it meets the change itself.
+        let share = latest.filter(|record| !record.executed.is_disjoint(&self.triggers)).map_or(0.0, |record| {
             record.executed.intersection_len(&self.ids) as f64 / record.executed.len().max(1) as f64
         });
         let is_named_after = |class: &&Name| simple(&verdict.name.unit).starts_with(simple(outline::top_level(class)));

@@ -1,8 +1,9 @@
 //! A tester's way through the pages, in Chromium, on the example. Each page is saved in `target/tmp/serve`.
 
-use super::server::{Running, Server, free_port, until};
+use super::server::{Running, Server, until};
 use super::shop::add_branch;
 use crate::coverage::browser::Browser;
+use br_tests::free_port;
 use br_tests::{Project, copy_folder};
 use serde_json::{Value, json};
 use std::io::Write;

@@ -1,6 +1,6 @@
 //! A running server, and a client of it. The load benchmark uses this too.
 
-use br_tests::{Project, binary};
+use br_tests::{Project, binary, free_port};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -126,8 +126,4 @@ impl Server {
         java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]).env("BR_SELECT_TOKEN", &self.agent_token);
         java
     }
-}
-
-pub fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }

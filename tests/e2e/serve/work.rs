@@ -1,8 +1,9 @@
 //! A pipeline's work through the API, with markup in every text.
 
-use super::server::{Server, free_port, send, until};
+use super::server::{Server, send, until};
 use super::shop::{self, PRICES};
 use br_tests::Project;
+use br_tests::free_port;
 use serde_json::{Value, json};
 
 const MARKUP: &str = "\"'></textarea></title><img src=x>";

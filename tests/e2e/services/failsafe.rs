@@ -1,13 +1,14 @@
 //! Tests that call a traced service.
 
-use super::{Service, built, free_port};
+use super::{Service, built};
+use br_tests::free_port;
 
 const GOALS: &[&str] = &["test-compile", "failsafe:integration-test"];
 
 #[test]
 fn a_test_that_calls_a_traced_service_is_selected_by_its_code() {
     let mut project = built();
-    project.variables.insert("SERVICE_PORT".into(), free_port());
+    project.variables.insert("SERVICE_PORT".into(), free_port().to_string());
     let service = Service::start(&project, "shop", 0);
     project.run(GOALS).succeeds().runs(&["one", "two", "rate", "rateAgain", "alone"]);
     project.run(GOALS).succeeds().runs(&[]);

@@ -5,7 +5,7 @@ use crate::shop;
 use br_index::Store;
 use br_tests::{Project, binary};
 use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -29,7 +29,7 @@ struct Server(Child);
 
 impl Server {
     fn start(project: &mut Project) -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = br_tests::free_port();
         let data = project.outside("minio");
         std::fs::create_dir_all(data.join(BUCKET)).unwrap();
         let mut command = Command::new(br_tests::tool("minio").join("minio"));

@@ -1,12 +1,13 @@
 //! Goes through a journal's events and fills the windows.
 
+mod notes;
+mod windows;
+
 use super::leftovers::Leftovers;
-use super::{NodeRun, Noted, ROOT, Timeline, Window, test_hierarchy};
-use crate::graph::{Graph, Item, Key, Time};
+use super::{ROOT, Timeline, Window, test_hierarchy};
+use crate::graph::{Graph, Item, Time};
 use crate::program::Program;
-use br_index::Input;
-use br_index::jdk;
-use br_index::journal::{Caller, Event, Node, Observation, Scope, Status};
+use br_index::journal::{Event, Node, Scope};
 use indexmap::IndexMap;
 use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -181,172 +182,6 @@ impl Replay<'_> {
             if is_own {
                 window.own |= items;
             }
-        }
-    }
-
-    fn observed(&mut self, observation: Observation, caller: Caller) {
-        if let Observation::Reflected(class, _) = &observation
-            && caller.framework
-            && (self.active.is_empty() || self.timeline.test_classes.contains(class))
-        {
-            return;
-        }
-        if matches!(observation, Observation::Used(scope @ Scope::Bean(_)) if !self.timeline.scopes.contains_key(&scope))
-        {
-            return;
-        }
-        let owners: Vec<usize> = self.running().into_iter().filter(|(_, is_own)| *is_own).map(|(w, _)| w).collect();
-        let (observation, makers) = self.leftovers.resolve(observation, &owners);
-        let mut items = RoaringBitmap::new();
-        // A class that is initialised while a context starts is not tied to all of it by the properties that it sets.
-        let is_starting = |maker: &usize| {
-            self.open_scopes.iter().any(|open| {
-                open.window == *maker && matches!(self.timeline.windows[*maker].scope, Some(Scope::SpringContext(_)))
-            })
-        };
-        for maker in makers.into_iter().filter(|maker| !is_starting(maker)).collect::<Vec<_>>() {
-            let leftover = self.graph.item(Key::Leftover(maker, caller.clone()));
-            self.graph.link_key(leftover, Key::Window(maker), crate::graph::ALWAYS);
-            items.insert(leftover);
-        }
-        // The JDK's own properties count as flags, for every test.
-        let is_flag = |observation: &Observation| matches!(observation, Observation::Read(Input::Property(key), _) if jdk::is_only_a_flag(key) || (caller.jdk && jdk::reads_property(key)));
-        if let Some(observation) = observation.filter(|observation| !is_flag(observation)) {
-            let in_scope = |wanted: fn(&Scope) -> bool| {
-                self.open_scopes
-                    .iter()
-                    .any(|open| self.timeline.windows[open.window].scope.as_ref().is_some_and(wanted))
-            };
-            let in_context = self.is_in_context();
-            let is_kept_for_all = match &observation {
-                Observation::Read(Input::Property(key), _) if key.starts_with("junit.") => true,
-                Observation::Read(..) => caller.jdk && !in_scope(|scope| matches!(scope, Scope::JdkCache(_))),
-                _ => false,
-            };
-            let item = self.graph.item(Key::Note(observation, caller));
-            items.insert(item);
-            if is_kept_for_all {
-                self.timeline.windows[ROOT].all.insert(item);
-            }
-            if self.noted.insert((item, in_context)) {
-                self.timeline.notes.push(Noted { item, time: self.now, in_context });
-            }
-        }
-        self.add(&items);
-    }
-
-    fn new_window(&mut self, parent: Option<usize>, scope: Option<Scope>) -> usize {
-        self.timeline.windows.push(Window {
-            parent,
-            scope,
-            serves_others: scope.is_some(),
-            start: self.now,
-            end: self.now,
-            ..Window::default()
-        });
-        self.timeline.windows.len() - 1
-    }
-
-    fn node(&mut self, node: Node) {
-        if let Some(known) = self.timeline.nodes.get_mut(&node.id) {
-            known.node = node;
-            return;
-        }
-        let parent = node.parent.as_ref().and_then(|parent| self.timeline.nodes.get(parent));
-        let parent = parent.map_or(ROOT, |parent| parent.window);
-        self.timeline.windows[parent].serves_others = true;
-        let window = self.new_window(Some(parent), None);
-        let run = NodeRun {
-            node,
-            window,
-            started: false,
-            status: None,
-            passed_on_rerun: false,
-            micros: 0,
-            executions: 0,
-            prerequisites: None,
-        };
-        self.timeline.nodes.insert(run.node.id.clone(), run);
-    }
-
-    /// Opens a window for a node that is not named yet. Its container is the innermost one that can have children:
-    /// the thread's own if it has one, and otherwise unknown, which leaves every container running too.
-    fn prepare(&mut self, thread: u32) {
-        let parent = self.active.iter().rfind(|open| open.thread == thread).map(|open| open.window);
-        let window = self.new_window(parent, None);
-        self.active.push(Open { window, thread });
-        self.preparing.insert(thread, window);
-    }
-
-    fn start(&mut self, thread: u32, id: &str) -> Option<usize> {
-        self.timeline.is_done = false;
-        let prepared = self.preparing.remove(&thread);
-        self.active.retain(|open| Some(open.window) != prepared);
-        let run = self.timeline.nodes.get_mut(id)?;
-        // Others may refer to the nameless window already, so it lives on as an empty child of the real one.
-        let hollow = Window { parent: Some(run.window), ..Window::default() };
-        let prepared = prepared.map(|window| std::mem::replace(&mut self.timeline.windows[window], hollow));
-        let window = &mut self.timeline.windows[run.window];
-        if !std::mem::replace(&mut run.started, true) {
-            window.start = prepared.as_ref().map_or(self.now, |prepared| prepared.start);
-        }
-        if let Some(prepared) = prepared {
-            window.all |= prepared.all;
-            window.own |= prepared.own;
-            window.details |= prepared.details;
-        }
-        let setters = self.leftovers.defaults.values().flatten();
-        window.all.extend(setters.map(|&setter| self.graph.item(Key::Window(setter))));
-        if self.active.iter().all(|open| open.window != run.window) {
-            self.active.push(Open { window: run.window, thread });
-        }
-        Some(run.window)
-    }
-
-    fn finish(&mut self, thread: u32, id: &str, status: Status, micros: u64, executions: u32) {
-        let Some(window) = self.timeline.nodes.get(id).map(|run| run.window) else { return };
-        // A skipped node finishes without having started.
-        if !self.active.iter().any(|open| open.window == window) {
-            self.start(thread, id);
-        }
-        self.active.retain(|open| open.window != window);
-        self.timeline.windows[window].end = self.now;
-        let run = &mut self.timeline.nodes[id];
-        run.passed_on_rerun |= run.status == Some(Status::Failed) && status == Status::Passed;
-        run.status = Some(run.status.filter(|&earlier| earlier == Status::Failed).unwrap_or(status));
-        (run.micros, run.executions) = (run.micros + micros, run.executions.max(executions));
-        let (windows, exits_ahead) = (&self.timeline.windows, &self.exits_ahead);
-        self.open_scopes.retain(|open| {
-            let exits = windows[open.window].scope.and_then(|scope| exits_ahead.get(&(open.thread, scope)));
-            open.thread != thread && exits.is_some_and(|&exits| exits > 0)
-        });
-    }
-
-    fn is_in_context(&self) -> bool {
-        self.open_scopes
-            .iter()
-            .any(|open| matches!(self.timeline.windows[open.window].scope, Some(Scope::SpringContext(_))))
-    }
-
-    fn enter(&mut self, thread: u32, scope: Scope) {
-        // A context's users inherit all the beans that it starts with.
-        if matches!(scope, Scope::Bean(_)) && self.is_in_context() {
-            return;
-        }
-        let known = self.timeline.scopes.get(&scope).copied();
-        let window = known.unwrap_or_else(|| self.new_window(None, Some(scope)));
-        self.timeline.scopes.insert(scope, window);
-        self.open_scopes.push(Open { window, thread });
-    }
-
-    /// Also closes the scopes that this thread opened since, which must have ended in exceptions.
-    fn leave(&mut self, thread: u32, scope: Scope) {
-        self.exits_ahead.entry((thread, scope)).and_modify(|exits| *exits -= 1);
-        let window = self.timeline.scopes.get(&scope).copied();
-        if let Some(at) = self.open_scopes.iter().rposition(|open| open.thread == thread && Some(open.window) == window)
-        {
-            let inner = self.open_scopes.split_off(at);
-            self.open_scopes.extend(inner.into_iter().filter(|open| open.thread != thread));
         }
     }
 }

@@ -17,8 +17,7 @@ pub struct Standing<'i> {
 
 /// For each test that still exists, its newest record that no change reaches, or else its newest.
 pub fn standing<'i>(index: &'i TaskIndex, world: &World) -> Vec<Standing<'i>> {
-    let read = |name: &str| world.class_path().read_class(name);
-    let (catalog, exists) = (Catalog::new(index, &read), existence(index, world));
+    let (catalog, exists) = (Catalog::of(index, world), existence(index, world));
     let changes = Changes { triggers: rules::code_triggers(&catalog), ..Changes::default() };
     let sieve = Sieve::new(&changes);
     // Measuring inputs takes long, and matters only where there is a choice.

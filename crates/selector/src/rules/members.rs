@@ -54,15 +54,8 @@ fn only_in<'c>(these: &'c Class, those: &'c Class) -> impl Iterator<Item = &'c M
 
 /// The types from which the class, or a subtype of it, can get a method.
 fn relatives(catalog: &Catalog, class: &Name) -> FxHashSet<Name> {
-    let (mut family, mut pending) = (FxHashSet::default(), vec![class.clone()]);
-    while let Some(parent) = pending.pop() {
-        if family.insert(parent.clone()) {
-            let children =
-                catalog.mentioning(&parent).into_iter().filter(|child| child.class.supertypes.contains(&parent));
-            pending.extend(children.map(|child| child.class.name.clone()));
-        }
-    }
-    let mut relatives: FxHashSet<Name> = family.iter().flat_map(|member| catalog.hierarchy(member)).collect();
+    let mut relatives: FxHashSet<Name> =
+        catalog.family(class).iter().flat_map(|member| catalog.hierarchy(member)).collect();
     relatives.remove(class);
     relatives
 }

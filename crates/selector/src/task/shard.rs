@@ -55,9 +55,12 @@ impl Split {
             baseline = Store::within(folder, &selection.task).load()?;
             ensure!(folder.is_dir(), "{} has been removed", folder.display());
         }
-        let read = |name: &str| world.class_path().read_class(name);
-        let catalog = Catalog::new(&baseline, &read);
-        let owners = Owners::of(&selection.task, self.shard.count, workload::estimate(&catalog, world, self.shard.count, self.takes_all));
+        let catalog = Catalog::of(&baseline, world);
+        let owners = Owners::of(
+            &selection.task,
+            self.shard.count,
+            workload::estimate(&catalog, world, self.shard.count, self.takes_all),
+        );
         let own = self.shard.number - 1;
 
         // A test that belongs to no class cannot be kept from a JVM that starts.
@@ -80,7 +83,7 @@ impl Split {
             }
         }
         // Other classes may need a TestNG class's set-up or its groups, so it stays in the JVM with nothing to run.
-        if read("org/testng/TestNG").is_some() {
+        if catalog.read("org/testng/TestNG").is_some() {
             for unit in classes.extract_if(.., |unit| uses_testng(&catalog, unit)) {
                 tests.insert(format!("[engine:org.testng]/[class:{}]", unit.replace('/', ".")));
             }

@@ -19,7 +19,7 @@ pub fn add_inseparable(selection: &mut Selection, index: &TaskIndex) {
 /// Mockito's strict runner fails a class that has an unused stub, but only if all of the class has run.
 fn add_strict_siblings(selection: &mut Selection, index: &TaskIndex) {
     const RUNNER: &str = "/MockitoJUnitRunner";
-    let catalog = Catalog::new(index, &|_| None);
+    let catalog = Catalog::reading(index, &|_| None);
     let is_strict =
         |class: &Class| class.metadata.mentions.iter().any(|name| name.contains(RUNNER) && !name.ends_with("$Silent"));
     let declaring = catalog.mentioning(RUNNER).into_iter().filter(|recorded| is_strict(recorded.class));

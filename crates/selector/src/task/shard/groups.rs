@@ -24,9 +24,8 @@ pub fn of(tests: &[(&String, &Test)], work: impl Fn(&String) -> Work, most: Work
             groups.join(id, other, |_| true);
         }
     }
-    let fits = |work: Work| {
-        work.micros <= most.micros.max(LEAST_MICROS) && work.expected <= most.expected.max(LEAST_MICROS)
-    };
+    let fits =
+        |work: Work| work.micros <= most.micros.max(LEAST_MICROS) && work.expected <= most.expected.max(LEAST_MICROS);
     for (id, test) in tests {
         for other in test.records.iter().flat_map(feeders) {
             groups.join(id, other, |both| fits(both) && (work(id).expected > 0) == (work(other).expected > 0));

@@ -100,9 +100,9 @@ fn foresee(catalog: &Catalog, now: &Context, is_edited: &(dyn Fn(&str) -> bool +
     }
     let read = |name: &str| match latest.get(name) {
         Some(&bytes) if !is_edited(name) => Some(bytes.clone()),
-        _ => (catalog.read)(name),
+        _ => catalog.read(name),
     };
-    let edited = Catalog::new(baseline, &read);
+    let edited = Catalog::reading(baseline, &read);
     let (then, now) = (&baseline.context.sources, &now.sources);
     let paths = then.keys().chain(now.keys()).filter(|path| then.get(*path) != now.get(*path));
     let resources = paths.filter(|path| sources::kind(path) == Some(SourceKind::Resource));
