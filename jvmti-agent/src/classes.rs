@@ -1,7 +1,7 @@
 //! The classes that have probes, and which `java.lang.Class` object is which.
 
 use crate::ffi::{Env, Jvmti, Object};
-use br_classfile::{ClassFile, Digest, access, descriptor, digest};
+use br_classfile::{ClassFile, Digest, MemberInfo, access, descriptor, digest};
 use br_index::journal::LibraryClass;
 use br_index::{JdkType, Name};
 use parking_lot::Mutex;
@@ -81,17 +81,11 @@ impl Classes {
 
 /// What the journal says of a library class. The writer adds its input.
 pub fn describe_library(class: &ClassFile, id: u32, library: u32, blind: bool) -> LibraryClass {
-    const KEEPERS: [&str; 6] = ["Map", "Cache", "ThreadLocal", "Reference", "Lazy", "ClassValue"];
     let foreign = |name: &str| (name != class.name && !name.starts_with("java/")).then(|| digest(name.as_bytes()));
     let supertypes = class.supertypes.iter().map(|name| Name::from(&**name)).collect();
     let mut needs: Vec<Digest> = class.pool.field_owners().filter_map(|n| foreign(&n)).collect();
     needs.sort_unstable();
     needs.dedup();
-    let stateful = class.fields.iter().any(|field| {
-        field.access & (access::STATIC | access::FINAL) == access::STATIC
-            || field.access & access::VOLATILE != 0
-            || KEEPERS.iter().any(|keeper| field.descriptor.contains(keeper))
-    });
     // The JDK makes an annotation's values.
     let members = class.methods.iter().filter(|_| class.access & access::ANNOTATION != 0);
     let values = members.filter_map(|member| foreign(descriptor::class(descriptor::result(&member.descriptor))?));
@@ -105,7 +99,26 @@ pub fn describe_library(class: &ClassFile, id: u32, library: u32, blind: bool) -
         supertypes,
         needs,
         mentions,
-        stateful,
+        stateful: could_keep_work(class),
         blind,
     }
+}
+
+fn could_keep_work(class: &ClassFile) -> bool {
+    const KEEPERS: [&str; 6] = ["Map", "Cache", "ThreadLocal", "Reference", "Lazy", "ClassValue"];
+    let is_keeper = |field: &MemberInfo| {
+        field.access & (access::STATIC | access::FINAL) == access::STATIC
+            || field.access & access::VOLATILE != 0
+            || KEEPERS.iter().any(|keeper| field.descriptor.contains(keeper))
+    };
+    let can_be_filled = |field: &MemberInfo| field.access & access::FINAL == 0 && field.descriptor.ends_with(';');
+    let is_singleton = |field: &MemberInfo| {
+        field.access & access::STATIC != 0 && descriptor::class(&field.descriptor) == Some(&class.name)
+    };
+    // Only an object that is meant to be shared takes a lock.
+    let is_shared = || {
+        class.fields.iter().any(is_singleton)
+            || class.methods.iter().any(|method| method.access & access::SYNCHRONIZED != 0)
+    };
+    class.fields.iter().any(is_keeper) || (class.fields.iter().any(can_be_filled) && is_shared())
 }

@@ -67,16 +67,25 @@ impl Recorder {
         self.send(marker);
     }
 
+    fn is_news(&self, observation: &Observation, caller: &Caller) -> bool {
+        self.reported.lock().insert((observation.clone(), caller.clone()))
+    }
+
     pub fn observe(&self, observation: Observation, caller: Caller) {
-        if self.reported.lock().insert((observation.clone(), caller.clone())) {
+        if self.is_news(&observation, &caller) {
             self.send(Event::Observed(observation, caller));
+        }
+    }
+
+    pub fn deal(&self, observation: Observation, caller: Caller) {
+        if self.is_news(&observation, &caller) {
+            self.send(Event::Dealt(thread(), observation, caller));
         }
     }
 
     /// Reports a read of something that a test cannot change, so that the writer can measure it later.
     pub fn look_up(&self, input: Input, caller: Caller, when: Recorded) {
-        let key = Observation::Read(input.clone(), when as u64);
-        if self.reported.lock().insert((key, caller.clone())) {
+        if self.is_news(&Observation::Read(input.clone(), when as u64), &caller) {
             self.post(Message::Measure { input, caller, when });
         }
     }

@@ -11,6 +11,7 @@ mod example;
 mod faults;
 mod frameworks;
 mod index;
+mod libraries;
 mod maven;
 mod partial_runs;
 mod replay;

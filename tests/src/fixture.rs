@@ -6,7 +6,7 @@ use std::path::Path;
 
 const POM: &str = include_str!("pom.xml");
 const SCRIPT: &str = include_str!("build.gradle");
-const POM_SLOTS: [&str; 5] = ["project", "dependencies", "compiler", "surefire", "plugins"];
+const POM_SLOTS: [&str; 6] = ["version", "project", "dependencies", "compiler", "surefire", "plugins"];
 const IMPORTS: &str = "import java.io.*; import java.nio.file.*; import java.util.*; import java.util.concurrent.*; \
     import java.util.function.*;";
 const JUPITER: &str = "org.junit.jupiter:junit-jupiter:${jupiter.version}:test";

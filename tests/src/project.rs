@@ -95,6 +95,18 @@ impl Project {
         fs::remove_file(self.root.join(path)).expect("the file exists");
     }
 
+    /// Makes `library.jar`, which is multi-release. Each source comes with its file's name and the jar's folder for it.
+    pub fn pack_library(&self, sources: &[(&str, &str, &str)]) {
+        for group in sources.chunk_by(|a, b| a.0 == b.0) {
+            let files = Vec::from_iter(group.iter().map(|(_, name, _)| format!("../library/{name}")));
+            files.iter().zip(group).for_each(|(file, (.., text))| self.write(file, text));
+            let options = ["-J-XX:TieredStopAtLevel=1".into(), "-d".into(), format!("../jar/{}", group[0].0)];
+            self.execute("javac", &Vec::from_iter(options.iter().chain(&files).map(String::as_str))).exits(0);
+        }
+        self.write("../jar/META-INF/MANIFEST.MF", "Manifest-Version: 1.0\nMulti-Release: true\n");
+        self.execute("jar", &["--create", "--no-manifest", "--file", "library.jar", "-C", "../jar", "."]).exits(0);
+    }
+
     /// The content of every file in `.br-select`.
     pub fn stored(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         let read = |path: PathBuf| (path.clone(), fs::read(path).expect("the file was just listed"));

@@ -13,6 +13,7 @@ pub mod access {
     pub const PROTECTED: u16 = 0x4;
     pub const STATIC: u16 = 0x8;
     pub const FINAL: u16 = 0x10;
+    pub const SYNCHRONIZED: u16 = 0x20;
     pub const VOLATILE: u16 = 0x40;
     pub const BRIDGE: u16 = 0x40;
     pub const INTERFACE: u16 = 0x200;

@@ -54,6 +54,8 @@ pub enum Event {
     Detailed(Detailed),
     /// The slice that ends next does so at this many microseconds since the Unix epoch.
     Clock(u64),
+    /// Like `Observed`, for a dealing with a peer on this thread.
+    Dealt(u32, Observation, Caller),
 }
 
 /// A project class has the probes for coverage too, after those of its blocks.

@@ -75,7 +75,7 @@ pub fn server(address: &str) -> Peer {
 
 fn process<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     let program = program(&call.string(call.env.first_element(call.first?))?);
-    call.agent.recorder.observe(Observation::Met(program), call.stack(Depth::Project)?.caller);
+    call.agent.recorder.deal(Observation::Met(program), call.stack(Depth::Project)?.caller);
     None
 }
 
@@ -114,7 +114,7 @@ fn connect<'e>(call: &Call<'e>, address: Option<Object>) -> Option<Object<'e>> {
         });
         call.agent.jvmti.set_tag(socket, number as u32);
     }
-    call.agent.recorder.observe(peer, caller);
+    call.agent.recorder.deal(peer, caller);
     None
 }
 

@@ -4,7 +4,7 @@ use br_tests::{Build, Project, check_scenario};
 
 const CASES: &str = r#"
 -- pom surefire
-<additionalClasspathElements><element>${basedir}/versions.jar</element></additionalClasspathElements>
+<additionalClasspathElements><element>${basedir}/library.jar</element></additionalClasspathElements>
 
 == huge: a method with no room for its blocks' probes, and one with room for none
 -- main
@@ -61,20 +61,15 @@ class ReleasesTest {
 "#;
 
 fn pack_releases(project: &Project, value: u32) {
-    let classes = [("", "lib", "Plain", 0), ("", "lib", "Versioned", 0)].into_iter();
-    let versioned = [("lib", "Versioned"), ("lib.newer", "Only")];
-    for (folder, package, name, value) in
-        classes.chain(versioned.map(|(at, name)| ("META-INF/versions/11", at, name, value)))
-    {
-        let source = format!("../sources/{name}.java");
-        project.write(
-            &source,
-            &format!("package {package}; public class {name} {{ public static int value() {{ return {value}; }} }}"),
-        );
-        project.execute("javac", &["-d", &format!("../jar/{folder}"), &source]).exits(0);
-    }
-    project.write("../jar/META-INF/MANIFEST.MF", "Manifest-Version: 1.0\nMulti-Release: true\n");
-    project.execute("jar", &["--create", "--no-manifest", "--file", "versions.jar", "-C", "../jar", "."]).exits(0);
+    let class = |package: &str, name: &str, value: u32| {
+        format!("package {package}; public class {name} {{ public static int value() {{ return {value}; }} }}")
+    };
+    project.pack_library(&[
+        ("", "Plain.java", &class("lib", "Plain", 0)),
+        ("", "Versioned.java", &class("lib", "Versioned", 0)),
+        ("META-INF/versions/11", "Versioned.java", &class("lib", "Versioned", value)),
+        ("META-INF/versions/11", "Only.java", &class("lib.newer", "Only", value)),
+    ]);
 }
 
 #[test]

@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+#[derive(Clone, Copy)]
 struct Open {
     window: usize,
     thread: u32,
@@ -97,6 +98,7 @@ impl Replay<'_> {
             Event::LibraryClass(class) => self.blind.extend(class.blind.then_some(class.id)),
             Event::Hits(distances) => self.hits(distances),
             Event::Observed(observation, caller) => self.observed(observation, caller),
+            Event::Dealt(thread, observation, caller) => self.dealt(thread, observation, caller),
             Event::Discovering => self.timeline.has_framework = true,
             Event::Node(node) => self.node(node),
             Event::Placed { id, prerequisites } => {

@@ -106,7 +106,10 @@ impl Served {
                     }
                     spliced.push(event);
                 }
-                Event::Observed(Observation::Connected(port), caller) if self.ports.contains(&port) => {
+                Event::Observed(Observation::Connected(port), caller)
+                | Event::Dealt(_, Observation::Connected(port), caller)
+                    if self.ports.contains(&port) =>
+                {
                     spliced.push(Event::Observed(Observation::Used(context), caller));
                 }
                 _ => spliced.push(event),

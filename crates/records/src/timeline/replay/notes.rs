@@ -1,6 +1,6 @@
 //! Gives what the hooks observed to the windows that are running.
 
-use super::Replay;
+use super::{Open, Replay};
 use crate::graph::Key;
 use crate::timeline::{Noted, ROOT};
 use br_index::journal::{Caller, Observation, Scope};
@@ -8,6 +8,20 @@ use br_index::{Input, jdk};
 use roaring::RoaringBitmap;
 
 impl Replay<'_> {
+    /// A peer makes tests run always. One that the project's code meets on another thread is therefore kept from a
+    /// library's initialiser that happens to run just then, which all of that library's users would inherit.
+    pub(super) fn dealt(&mut self, thread: u32, observation: Observation, caller: Caller) {
+        let is_bystander = |open: &Open| {
+            matches!(self.timeline.windows[open.window].scope, Some(Scope::Initialiser(id)) if self.program.libraries.contains_key(&id))
+                && open.thread != thread
+                && caller.project.is_some()
+        };
+        let involved = self.open_scopes.iter().filter(|open| !is_bystander(open)).copied().collect();
+        let all = std::mem::replace(&mut self.open_scopes, involved);
+        self.observed(observation, caller);
+        self.open_scopes = all;
+    }
+
     pub(super) fn observed(&mut self, observation: Observation, caller: Caller) {
         if let Observation::Reflected(class, _) = &observation
             && caller.framework
