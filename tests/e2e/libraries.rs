@@ -16,14 +16,14 @@ public class Slow {
 }";
 
 #[test]
-fn a_lazy_value_is_inherited_and_another_threads_peer_is_not() {
-    let (mut project, server) = (Project::new("fixtures/own_library"), TcpListener::bind("127.0.0.1:0").unwrap());
-    project.variables.insert("PEER_PORT".into(), server.local_addr().unwrap().port().to_string());
-    let pack = |lazily: &str| {
-        project.pack_library(&[("", "Lazily.java", lazily), ("", "Gate.java", GATE), ("", "Slow.java", SLOW)])
+fn a_lazy_value_is_inherited_and_another_threads_work_is_not() {
+    let mut project = Project::new("fixtures/own_library");
+    let servers = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    let mut run = |lazily: &str, server: &TcpListener| {
+        project.variables.insert("PEER_PORT".into(), server.local_addr().unwrap().port().to_string());
+        project.pack_library(&[("", "Lazily.java", lazily), ("", "Gate.java", GATE), ("", "Slow.java", SLOW)]);
+        project.run(&["test"])
     };
-    pack(LAZILY);
-    project.run(&["test"]).succeeds().runs(&["first", "second", "connects", "standsBy"]);
-    pack(&LAZILY.replace("return 1", "return 2"));
-    project.run(&["test"]).exits(1).runs(&["first", "second", "connects"]);
+    run(LAZILY, &servers[0]).succeeds().runs(&["first", "second", "connects", "standsBy"]);
+    run(&LAZILY.replace("return 1", "return 2"), &servers[1]).exits(1).runs(&["first", "second", "connects"]);
 }

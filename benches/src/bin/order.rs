@@ -85,7 +85,7 @@ fn main() -> Result<()> {
     );
     for (at, name) in ["As recorded", "In that run"].iter().enumerate() {
         let [fast, normal] = times.each_ref().map(|all| median(all.iter().map(|one| one[at])));
-        println!("| {name} | {fast:.3} s | {normal:.3} s | {:.2} |", fast / normal);
+        println!("| {name} | {:.1} ms | {:.1} ms | {:.2} |", fast * 1e3, normal * 1e3, fast / normal);
     }
     Ok(())
 }

@@ -53,15 +53,19 @@ fn main() -> Result<()> {
 
     let (longest, least) = divide(&mutants, shards, &["--all"])?;
     println!("All tests: the longest shard takes {:.3} times the least possible", longest / least);
-    let mut ratios = vec![];
+    let mut times = vec![];
     mutants.each(|file| {
         let (longest, least) = divide(&mutants, shards, &[])?;
         eprintln!("{longest:8.3} s of at least {least:8.3} s  {file}");
-        ratios.extend((least > 0.0).then_some(longest / least));
+        times.extend((least > 0.0).then_some((longest, least)));
         Ok(())
     })?;
-    let worst = ratios.iter().copied().reduce(f64::max).context("no fault selects a test")?;
-    let (count, within) = (ratios.len(), ratios.iter().filter(|ratio| **ratio <= 1.15).count());
-    println!("{count} faults select a test: median {:.3}, worst {worst:.3}, {within} within 15%", median(ratios));
+    ensure!(!times.is_empty(), "no fault selects a test");
+    let overall = times.iter().map(|time| time.0).sum::<f64>() / times.iter().map(|time| time.1).sum::<f64>();
+    let middle = median(times.iter().map(|(longest, least)| longest / least));
+    println!("{} faults select a test: {overall:.3} added up, and {middle:.3} in the median", times.len());
+    times.retain(|(longest, least)| *longest > least * 1.15);
+    let excess = times.iter().map(|(longest, least)| longest - least).fold(0.0, f64::max);
+    println!("{} are not within 15%, and take at most {excess:.2} s longer", times.len());
     Ok(())
 }

@@ -37,7 +37,8 @@ pub fn fold(index: &mut TaskIndex, events: Vec<Event>) -> Option<Sighting> {
 pub fn fold_without(index: &mut TaskIndex, mut events: Vec<Event>, left_out: Option<Rule>) -> Option<Sighting> {
     let program = program::Program::take_from(&mut events, &mut index.jdk_types);
     let mut graph = graph::Graph::new(program.probe_count());
-    let timeline = timeline::Timeline::replay(events, &program, &mut graph)?;
+    let mut timeline = timeline::Timeline::replay(events, &program, &mut graph)?;
+    state::bystanders::remove(&program, &mut timeline, &graph);
     linking::link(&program, &timeline, &mut graph, left_out != Some(Rule::Scopes));
     libraries::link(&program, &timeline, &mut graph);
     let writers = match left_out {

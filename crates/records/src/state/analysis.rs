@@ -1,11 +1,12 @@
 //! The code that ran in one JVM, with its data flow and its call graph.
 
 use super::calls::{Calls, Site};
+use super::library_calls::only_runs_functions;
 use crate::graph::Time;
 use crate::program::{MethodId, Program};
 use crate::timeline::Timeline;
 use br_classfile::opcode::{GETSTATIC, IRETURN, RETURN};
-use br_classfile::{DataFlow, Op, Source};
+use br_classfile::{DataFlow, Op, Source, access};
 use std::sync::OnceLock;
 
 pub struct Analysis<'a> {
@@ -48,6 +49,21 @@ impl<'a> Analysis<'a> {
 
     pub fn is_static(&self, site: Site) -> bool {
         matches!(self.op(site), Op::Field { opcode: GETSTATIC, .. })
+    }
+
+    /// Whether no library can call a method: it is private, and the project only calls it, or gives it to an executor or
+    /// to a loop of the JDK's. In a window where none of its callers ran, it was another thread's.
+    pub fn is_hidden_from_libraries(&self, id: MethodId) -> bool {
+        let keeps_it = |site: &Site| match self.op(*site) {
+            Op::Dynamic { .. } => {
+                let mut users = self.flow(site.method).consumers(Source::Instruction(site.index as u16));
+                users.any(|(index, _)| self.op(Site { index, ..*site }).member().is_some_and(only_runs_functions))
+            }
+            _ => true,
+        };
+        let (callers, method) = (self.calls.callers(id), self.program.method(id));
+        let invites_reflection = &*method.name == "<init>" || !method.metadata.annotations.is_empty();
+        method.is(access::PRIVATE) && !invites_reflection && !callers.is_empty() && callers.iter().all(keeps_it)
     }
 
     /// Whether an instruction calls a fluent method on what a static field holds.

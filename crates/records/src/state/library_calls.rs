@@ -190,6 +190,15 @@ pub fn keeps_no_results(method: &Member) -> bool {
         || owner.starts_with("kotlin/collections/")
 }
 
+/// Whether a call runs the function that it is given, at once or on another thread, and hands it to nobody.
+pub fn only_runs_functions(method: &Member) -> bool {
+    let class = method.owner.strip_prefix("java/").unwrap_or_default();
+    let runners = ["lang/Thread", "Executor", "CompletableFuture", "ForkJoin", "util/Optional"];
+    !class.is_empty()
+        && !class.ends_with("Local")
+        && (&*method.name == "forEach" || runners.iter().any(|kind| class.contains(kind)))
+}
+
 /// Which of the methods that every object has a call may use on its arguments.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub struct CallsBack {

@@ -5,6 +5,7 @@
 //! edges from the readers.
 
 mod analysis;
+pub mod bystanders;
 mod calls;
 mod contents;
 mod control;

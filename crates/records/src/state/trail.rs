@@ -125,7 +125,8 @@ impl<'t> Trail<'t> {
                 || (foreign.is_opaque
                     && &**name != "<clinit>"
                     && !self.state.timeline.test_classes.contains(&analysis.program.owner(id).journal.id)
-                    && !analysis.calls.callers(id).iter().any(|&site| self.ran(site)))
+                    && !analysis.calls.callers(id).iter().any(|&site| self.ran(site))
+                    && !analysis.is_hidden_from_libraries(id))
         };
         let find = || methods_in(analysis.program, &self.window.all).filter(may_be).collect();
         self.called_back.borrow_mut().entry(foreign).or_insert_with(find).clone()
