@@ -1,4 +1,5 @@
-//! The throughput of the example's `orders` service with no agent, under OpenTelemetry's and under br-select's.
+//! The throughput of the example's `orders` service with no agent, under OpenTelemetry's and under br-select's, and
+//! its memory under br-select's.
 
 use anyhow::{Context, Result, ensure};
 use br_tests::{Project, binary, copy_folder};
@@ -13,6 +14,9 @@ const OPEN_TELEMETRY: &str = "io.opentelemetry.javaagent:opentelemetry-javaagent
 const CONNECTIONS: usize = 8;
 /// Few enough that every request's trace is stored.
 const REQUESTS_OF_A_CASE: usize = 500;
+/// The heap is all there from the start, so that what grows is outside it.
+const FIXED_HEAP: [&str; 3] = ["-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch"];
+const TURN: Duration = Duration::from_secs(3);
 
 #[derive(Parser)]
 struct Arguments {
@@ -28,6 +32,7 @@ struct Service {
     process: Child,
     port: u16,
     rates: Vec<f64>,
+    served: usize,
 }
 
 fn main() -> Result<()> {
@@ -41,7 +46,7 @@ fn main() -> Result<()> {
     let exporters = ["traces", "metrics", "logs"].map(|signal| format!("-Dotel.{signal}.exporter=none"));
     let theirs = [&["-javaagent:opentelemetry-javaagent.jar".into()], &exporters[..]].concat();
 
-    let both = Service::start(&project, "both", &[&theirs[..], std::slice::from_ref(&ours)].concat())?;
+    let mut both = Service::start(&project, "both", &[&theirs[..], std::slice::from_ref(&ours)].concat())?;
     both.load(Duration::from_millis(200))?;
     std::thread::sleep(Duration::from_secs(1));
     let shown = project.br_select(&["case", "show", &format!("{}-0-0", both.port)]).exits(0).stdout;
@@ -50,12 +55,14 @@ fn main() -> Result<()> {
 
     let mut services = vec![];
     for (name, options) in [("None", vec![]), ("OpenTelemetry", theirs), ("br-select", vec![ours])] {
-        services.push(Service::start(&project, name, &options)?);
-        services[services.len() - 1].load(Duration::from_secs(arguments.warm_up_seconds))?;
+        let mut service = Service::start(&project, name, &options)?;
+        service.load(Duration::from_secs(arguments.warm_up_seconds))?;
+        services.push(service);
     }
     for turn in 0..arguments.rounds * services.len() {
         let service = &mut services[turn % 3];
-        service.rates.push(service.load(Duration::from_secs(3))?);
+        let rate = service.load(TURN)?;
+        service.rates.push(rate);
     }
     services.iter_mut().for_each(|service| service.rates.sort_by(f64::total_cmp));
     let median = |service: &Service| service.rates[service.rates.len() / 2];
@@ -64,6 +71,16 @@ fn main() -> Result<()> {
         let (rate, lost) = (median(service), 100.0 * (1.0 - median(service) / median(&services[0])));
         println!("| {name} | {rate:.0} | {:.0} to {:.0} | {lost:.0}% |", rates[0], rates[rates.len() - 1]);
     }
+
+    println!("\n| Requests traced | Memory of the process |\n|---|---|");
+    let traced = &mut services[2];
+    for mark in [traced.served, traced.served + 1_000_000] {
+        while traced.served < mark {
+            traced.load(TURN)?;
+        }
+        let kilobytes = project.execute("ps", &["-o", "rss=", "-p", &traced.process.id().to_string()]).exits(0).stdout;
+        println!("| {} | {:.0} MB |", traced.served, kilobytes.trim().parse::<f64>()? / 1e3);
+    }
     Ok(())
 }
 
@@ -71,8 +88,8 @@ impl Service {
     fn start(project: &Project, name: &'static str, options: &[String]) -> Result<Self> {
         let port = br_tests::free_port();
         let mut java = project.command("java");
-        java.args(options).args(["-jar", "target/orders-1.jar"]).env("ORDERS_PORT", port.to_string());
-        let mut service = Self { name, process: java.stdout(Stdio::null()).spawn()?, port, rates: vec![] };
+        java.args(FIXED_HEAP).args(options).args(["-jar", "target/orders-1.jar"]).env("ORDERS_PORT", port.to_string());
+        let mut service = Self { name, process: java.stdout(Stdio::null()).spawn()?, port, rates: vec![], served: 0 };
         while TcpStream::connect(("127.0.0.1", port)).is_err() {
             ensure!(service.process.try_wait()?.is_none(), "the service did not start under {name}");
             std::thread::sleep(Duration::from_millis(100));
@@ -81,7 +98,7 @@ impl Service {
     }
 
     /// Requests a second.
-    fn load(&self, time: Duration) -> Result<f64> {
+    fn load(&mut self, time: Duration) -> Result<f64> {
         let began = Instant::now();
         let client = |number: usize| {
             let (mut connection, mut count) = (None, 0);
@@ -89,7 +106,7 @@ impl Service {
                 let stream = connection
                     .take()
                     .map_or_else(|| TcpStream::connect(("127.0.0.1", self.port)).map(BufReader::new), Ok)?;
-                let case = format!("{}-{number}-{}", self.port, self.rates.len() * 10_000 + count / REQUESTS_OF_A_CASE);
+                let case = format!("{}-{number}-{}", self.port, self.served + count / REQUESTS_OF_A_CASE);
                 (connection, count) = (request(stream, &case)?, count + 1);
             }
             anyhow::Ok(count)
@@ -98,7 +115,9 @@ impl Service {
             let clients: Vec<_> = (0..CONNECTIONS).map(|number| scope.spawn(move || client(number))).collect();
             clients.into_iter().map(|client| client.join().ok().context("a client panicked")?).sum()
         });
-        Ok(counts? as f64 / began.elapsed().as_secs_f64())
+        let count = counts?;
+        self.served += count;
+        Ok(count as f64 / began.elapsed().as_secs_f64())
     }
 }
 

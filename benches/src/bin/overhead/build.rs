@@ -42,7 +42,7 @@ impl Checkout {
         stale.iter().try_for_each(fs::remove_file)?;
         let mut maven = Command::new("mvn");
         maven.args(["--batch-mode", "test", "-Dmaven.test.failure.ignore", "-Djacoco.skip"]);
-        self.launcher.attach(maven.args(&self.maven_arguments), agent.option.as_deref())?;
+        self.launcher.attach(&mut maven, &self.maven_arguments, agent.option.as_deref())?;
         run(maven.current_dir(&self.root))?;
 
         let mut executions: Vec<_> = reports::find(&self.root).iter().flat_map(|path| reports::read(path)).collect();

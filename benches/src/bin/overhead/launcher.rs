@@ -33,7 +33,8 @@ impl Launcher {
         Ok(Self { program, times: scratch.join("times"), real_home })
     }
 
-    pub fn attach(&self, maven: &mut Command, agent: Option<&str>) -> io::Result<()> {
+    pub fn attach(&self, maven: &mut Command, arguments: &[String], agent: Option<&str>) -> io::Result<()> {
+        maven.args(arguments.iter().map(|argument| argument.replace("{java}", &self.program.to_string_lossy())));
         maven.arg(format!("-Djvm={}", self.program.display())).env(TIMES, &self.times).env(HOME, &self.real_home);
         maven.envs(agent.map(|option| (AGENT, option)));
         fs::write(&self.times, "")

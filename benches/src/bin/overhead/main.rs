@@ -20,7 +20,7 @@ struct Arguments {
     /// How many times to run the tests with each agent
     #[arg(long, default_value_t = 5, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
-    /// Further arguments for `mvn test`
+    /// Further arguments for `mvn test`. If the pom takes Surefire's `jvm` from a property, set that to `{java}`
     #[arg(last = true)]
     maven: Vec<String>,
 }
