@@ -5,6 +5,7 @@ use br_index::files::changed_at;
 use br_index::sources::{self, SourceKind};
 use br_index::{Digest, Memo, Millis, World};
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -66,15 +67,16 @@ fn modified_at(file: &Path) -> Option<Millis> {
     file.metadata().ok()?.modified().ok().map(br_index::millis)
 }
 
-/// A run's snapshot, less the edits that its tests do not see: those made since the build began, and those that the
-/// build did not compile. They stay edits for [`uncompiled`]. `before` is the snapshot of the run before.
-pub fn as_compiled(before: &Snapshot, world: &World, build_started: Millis) -> Snapshot {
+/// A run's snapshot, less the edits that its tests do not see: those that the build did not compile, and those made
+/// `during` the time from its start to the snapshot. They stay edits for [`uncompiled`]. `before` is the run before's.
+pub fn as_compiled(before: &Snapshot, world: &World, during: RangeInclusive<Millis>) -> Snapshot {
     let is_unseen = |path: &String| {
         let file = world.project.resolve(path);
-        let Some(changed) = changed_at(&file) else { return true };
+        // A later edit shows as a difference from the snapshot.
+        let Some(changed) = changed_at(&file).filter(|changed| changed <= during.end()) else { return false };
         // With no earlier snapshot, a copy of the checkout must not look like an edit of every file.
         let edited = if before.is_empty() { modified_at(&file) } else { Some(changed) };
-        changed > build_started || compiled_at(path, world).is_some_and(|built| Some(built) < edited)
+        changed > *during.start() || compiled_at(path, world).is_some_and(|built| Some(built) < edited)
     };
     let digests = world.context.sources.iter().map(|(path, &digest)| match before.get(path) {
         old if old != Some(&digest) && is_unseen(path) => (path.clone(), old.copied().unwrap_or(UNKNOWN)),

@@ -93,7 +93,7 @@ impl Loaded {
         if context.started >= index.context.started {
             let before = std::mem::replace(&mut index.context, context.clone()).sources;
             if context.filters.is_none() && before != context.sources {
-                index.context.sources = edits::as_compiled(&before, &world, context.started);
+                index.context.sources = edits::as_compiled(&before, &world, context.started..=context.started);
             }
         }
         // The agent knows no configuration. Declared files that have not changed since it started are as it saw them.

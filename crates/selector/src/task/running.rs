@@ -60,7 +60,8 @@ impl<'r> Running<'r> {
             None
         });
         let elsewhere = elsewhere.unwrap_or_default();
-        world.context.sources = edits::as_compiled(&loaded.index.context.sources, &world, request.started);
+        world.context.sources =
+            edits::as_compiled(&loaded.index.context.sources, &world, request.started..=br_index::now());
         Ok(Self {
             is_up_to_date: Context { started: world.context.started, ..loaded.index.context } == world.context,
             excluded: &selection.settled | &elsewhere.classes,
