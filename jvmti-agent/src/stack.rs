@@ -1,129 +1,20 @@
-//! Works out from the stack on whose behalf the JDK is doing something.
+//! Works out from the stack on whose behalf the JDK is doing something. The JVM charges for each frame that it hands
+//! over or passes, so as few are asked for as can be.
+
+mod frames;
+
+pub use frames::{BURSTS, Frames, is_framework, is_runner};
 
 use crate::agent::Agent;
 use crate::ffi::{Env, MethodId};
-use br_index::Name;
 use br_index::journal::Caller;
-use parking_lot::RwLock;
+use frames::{Frame, Role};
 use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 
-/// The build tools' test runners and coverage agents. What they do is no test's input.
-const RUNNERS: [&str; 8] = [
-    "org/apache/maven/surefire/",
-    "org/apache/maven/plugin/surefire/",
-    "worker/org/gradle/",
-    "org/gradle/api/internal/tasks/testing/",
-    "org/gradle/process/internal/worker/",
-    "org/jacoco/agent/rt/",
-    "com/intellij/rt/",
-    "org/eclipse/jdt/internal/junit",
-];
-/// Libraries that do a runner's kind of work: Byte Buddy starts a process to attach to its own JVM, and TestNG writes
-/// reports.
-const ASSISTANTS: [&str; 3] = ["net/bytebuddy/agent/", "org/testng/reporters/", "org/testng/internal/Utils"];
-const FRAMEWORKS: [&str; 4] = ["org/junit/", "junit/", "org/testng/", "org/spockframework/runtime/"];
-/// Code that reads a class file only for its header, signatures and annotations.
-const SCANNERS: [&str; 3] =
-    ["org/springframework/core/type/classreading/", "org/hibernate/boot/archive/", "org/jboss/jandex/"];
-/// Code that manages log files. It looks at them only to go on writing them.
-const APPENDERS: [&str; 8] = [
-    "ch/qos/logback/core/FileAppender",
-    "ch/qos/logback/core/recovery/",
-    "ch/qos/logback/core/rolling/",
-    "java/util/logging/FileHandler",
-    "org/apache/log4j/DailyRollingFileAppender",
-    "org/apache/log4j/FileAppender",
-    "org/apache/log4j/RollingFileAppender",
-    "org/apache/logging/log4j/core/appender/",
-];
-const JDK: [&str; 7] = ["java/", "javax/", "jdk/", "sun/", "com/sun/", "org/w3c/", "org/xml/"];
-const LOADERS: [&str; 6] = [
-    "jdk/internal/loader/",
-    "jdk/internal/module/",
-    "sun/misc/URLClassPath",
-    "sun/misc/Launcher",
-    "java/net/URLClassLoader",
-    "java/lang/ClassLoader",
-];
-/// The parts of the JDK that pass an answer on to their caller and keep nothing, apart from `KEEPING`.
-const PASSING: [&str; 16] = [
-    "java/io/",
-    "java/lang/",
-    "java/net/URL",
-    "java/nio/",
-    "java/security/AccessController",
-    "java/util/",
-    "javax/imageio/",
-    "javax/xml/",
-    "jdk/internal/reflect/",
-    "jdk/internal/vm/",
-    "jdk/nio/",
-    "sun/nio/",
-    "sun/reflect/",
-    "sun/security/action/",
-    "com/sun/org/apache/",
-    "com/sun/tools/javac/",
-];
-const KEEPING: [&str; 7] = [
-    "sun/reflect/generics/",
-    "java/io/ObjectStreamClass",
-    "java/lang/reflect/Proxy",
-    "sun/reflect/annotation/",
-    "java/util/logging/",
-    "java/util/prefs/",
-    "java/nio/charset/",
-];
+const MAX_FRAMES: usize = 1024;
 
-/// Methods that copy every variable and property, and the first word of those that their library goes on to use.
-const BINDERS: [(&str, &[&str], &str); 2] = [
-    ("org/apache/logging/log4j/util/PropertiesUtil$Environment", &["<init>", "reload"], "log4j"),
-    ("org/apache/logging/log4j/status/StatusLogger$PropertiesUtilsDouble", &["readAllAvailableProperties"], "log4j"),
-];
-
-/// The depths at which the stack is fetched in pieces. Most callers are found in the first few frames, and a short
-/// trace is much cheaper.
-const PIECES: [usize; 5] = [0, 3, 12, 56, 1024];
-
-fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| name.starts_with(prefix))
-}
-
-pub fn is_runner(class: &str) -> bool {
-    starts_with_any(class, &RUNNERS)
-}
-
-pub fn is_framework(class: &str) -> bool {
-    starts_with_any(class, &FRAMEWORKS)
-}
-
-#[derive(Clone)]
-enum Role {
-    Passing,
-    Keeping,
-    Loader { system: bool },
-    JarUrl,
-    FileUrl,
-    ServiceLoader,
-    Runner,
-    Framework,
-    Library { id: u32, scanner: bool, spring: bool },
-    Project(u32, Name),
-}
-
-#[derive(Clone)]
-pub struct Frame {
-    role: Role,
-    loads_by_name: bool,
-    is_appender: bool,
-    binds: Option<&'static str>,
-    /// The probe that stands for entering the method.
-    pub probe: Option<u32>,
-}
-
-#[derive(Default)]
-pub struct Frames(RwLock<FxHashMap<MethodId, Frame>>);
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Stack {
     pub caller: Caller,
     /// A class loader, or the JVM's own one, is doing this to find a class or resource.
@@ -144,7 +35,7 @@ pub struct Stack {
     pub loads_by_name: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Depth {
     /// Like `Nearest`, but no further than the JVM's own class loader.
     Loader,
@@ -154,91 +45,112 @@ pub enum Depth {
     Project,
 }
 
-impl Frames {
-    pub fn get(&self, agent: &Agent, env: Env, method: MethodId) -> Frame {
-        if let Some(known) = self.0.read().get(&method) {
-            return known.clone();
-        }
-        let unknown = Frame { role: Role::Passing, loads_by_name: false, is_appender: false, binds: None, probe: None };
-        let frame = describe(agent, env, method).unwrap_or(unknown);
-        self.0.write().insert(method, frame.clone());
-        frame
-    }
+#[derive(Default)]
+struct Memory {
+    /// How many frames each hook needed the last few times, which is the best guess for the next.
+    needed: FxHashMap<(i32, Depth), [usize; 4]>,
+    /// What lies outside the one of [`BURSTS`] that is running.
+    outside: Option<(MethodId, Option<Stack>)>,
 }
 
-fn describe(agent: &Agent, env: Env, method: MethodId) -> Option<Frame> {
-    let class = agent.jvmti.declaring_class(env, method)?;
-    let (class_name, tracked) = (agent.jvmti.class_name(class), agent.classes.of(agent.jvmti, class));
-    env.release(class);
-    let (class, (name, descriptor)) = (&class_name?, agent.jvmti.method_name(method)?);
-    let probe = tracked.as_ref().and_then(|tracked| match &tracked.methods {
-        Some(methods) => Some(methods.iter().find(|known| *known.0 == name && *known.1 == descriptor)?.2),
-        None => Some(tracked.id),
-    });
-    let loads_by_name =
-        tracked.as_ref().is_some_and(|tracked| tracked.loading_methods.iter().any(|method| **method == name));
-    let is = |prefixes: &[&str]| starts_with_any(class, prefixes);
-    let binder = BINDERS.iter().find(|(owner, methods, _)| owner == class && methods.contains(&&*name));
-    let role = match &tracked {
-        Some(project) if project.methods.is_some() => Role::Project(project.id, name.into()),
-        _ if is(&RUNNERS) || is(&ASSISTANTS) => Role::Runner,
-        _ if is(&FRAMEWORKS) => Role::Framework,
-        Some(library) => {
-            Role::Library { id: library.id, scanner: is(&SCANNERS), spring: is(&["org/springframework/"]) }
-        }
-        None if is(&LOADERS) => Role::Loader { system: is(&["jdk/internal/loader/BuiltinClassLoader"]) },
-        None if is(&["sun/net/www/protocol/jar/"]) => Role::JarUrl,
-        None if is(&["sun/net/www/protocol/file/"]) => Role::FileUrl,
-        None if is(&["java/util/ServiceLoader"]) => Role::ServiceLoader,
-        None if is(&JDK) && (name == "<clinit>" || is(&KEEPING) || !is(&PASSING)) => Role::Keeping,
-        None => Role::Passing,
-    };
-    Some(Frame { role, loads_by_name, is_appender: is(&APPENDERS), binds: binder.map(|binder| binder.2), probe })
+thread_local!(static MEMORY: RefCell<Memory> = RefCell::default());
+
+/// One of [`BURSTS`] begins or ends on this thread.
+pub fn forget() {
+    MEMORY.with_borrow_mut(|memory| memory.outside = None);
 }
 
 /// Passes over the innermost `skip` frames. `None` when a runner is the caller.
-pub fn current(agent: &Agent, env: Env, skip: usize, depth: Depth) -> Option<Stack> {
-    let methods = PIECES.windows(2).flat_map(|piece| agent.jvmti.stack(skip + piece[0], piece[1] - piece[0]));
+pub fn current(agent: &Agent, env: Env, hook: i32, skip: usize, depth: Depth) -> Option<Stack> {
+    MEMORY.with_borrow_mut(|memory| {
+        let (mut stack, needed) = (Stack::default(), memory.needed.entry((hook, depth)).or_default());
+        let guess = needed.iter().copied().fold(1, usize::max);
+        needed.rotate_right(1);
+        for (walked, method) in (1..).zip(methods(agent, skip, guess)) {
+            let frame = agent.frames.get(agent, env, method);
+            let is_burst = frame.is_burst;
+            needed[0] = walked;
+            if !stack.add(frame, depth)? {
+                break;
+            }
+            if is_burst && !stack.caller.libraries.is_empty() {
+                memory.outside.take_if(|(known, _)| *known != method);
+                let (_, outside) = memory.outside.get_or_insert_with(|| (method, outside(agent, env, skip + walked)));
+                stack.continue_with(outside.as_ref()?);
+                break;
+            }
+        }
+        Some(stack)
+    })
+}
+
+/// Fetches `guess` frames, and then ever more as they are used up.
+fn methods(agent: &Agent, skip: usize, guess: usize) -> impl Iterator<Item = MethodId> {
+    let next = |&(_, end): &(usize, usize)| (end < MAX_FRAMES).then(|| (end, MAX_FRAMES.min(end * 4 + 8)));
+    let pieces = std::iter::successors(Some((0, guess)), next);
+    let pieces = pieces.map(move |(start, end)| agent.jvmti.stack(skip + start, end - start));
+    pieces.take_while(|piece| piece.len() > 0).flatten()
+}
+
+fn outside(agent: &Agent, env: Env, skip: usize) -> Option<Stack> {
     let mut stack = Stack::default();
-    for method in methods {
-        let frame = agent.frames.get(agent, env, method);
-        let in_jdk = stack.caller.libraries.is_empty();
-        stack.loads_by_name |= in_jdk && frame.loads_by_name;
-        stack.appender |= frame.is_appender;
-        stack.binds = stack.binds.or(frame.binds);
-        match frame.role {
-            Role::Runner => return None,
-            Role::Framework => {
-                stack.caller.framework = in_jdk;
-                break;
-            }
-            Role::Project(id, name) => {
-                stack.caller.project = Some((id, name));
-                break;
-            }
-            Role::Library { id, scanner, spring } => {
-                stack.scanner |= scanner;
-                stack.spring |= in_jdk && spring;
-                if !stack.caller.libraries.contains(&id) {
-                    stack.caller.libraries.push(id);
-                }
-                if depth != Depth::Project {
-                    break;
-                }
-            }
-            Role::Keeping => stack.caller.jdk |= in_jdk,
-            Role::FileUrl => stack.file_url |= in_jdk,
-            Role::ServiceLoader => stack.service |= in_jdk,
-            Role::JarUrl => stack.jar_url |= in_jdk,
-            Role::Loader { system } => {
-                stack.loader |= in_jdk;
-                stack.system_loader |= in_jdk && system;
-                if stack.system_loader && depth == Depth::Loader {
-                    break;
-                }
-            }
-            Role::Passing => {}
+    for method in agent.jvmti.stack(skip, MAX_FRAMES) {
+        if !stack.add(agent.frames.get(agent, env, method), Depth::Project)? {
+            break;
         }
     }
     Some(stack)
+}
+
+impl Stack {
+    /// Takes in the next frame outwards, and says whether to go on. `None` if it is a runner's.
+    fn add(&mut self, frame: Frame, depth: Depth) -> Option<bool> {
+        let in_jdk = self.caller.libraries.is_empty();
+        self.loads_by_name |= in_jdk && frame.loads_by_name;
+        self.appender |= frame.is_appender;
+        self.binds = self.binds.or(frame.binds);
+        match frame.role {
+            Role::Runner => return None,
+            Role::Framework => {
+                self.caller.framework = in_jdk;
+                return Some(false);
+            }
+            Role::Project(id, name) => {
+                self.caller.project = Some((id, name));
+                return Some(false);
+            }
+            Role::Library { id, scanner, spring } => {
+                self.scanner |= scanner;
+                self.spring |= in_jdk && spring;
+                self.add_library(id);
+                return Some(depth == Depth::Project);
+            }
+            Role::Keeping => self.caller.jdk |= in_jdk,
+            Role::FileUrl => self.file_url |= in_jdk,
+            Role::ServiceLoader => self.service |= in_jdk,
+            Role::JarUrl => self.jar_url |= in_jdk,
+            Role::Loader { system } => {
+                self.loader |= in_jdk;
+                self.system_loader |= in_jdk && system;
+                return Some(!self.system_loader || depth != Depth::Loader);
+            }
+            Role::Passing => {}
+        }
+        Some(true)
+    }
+
+    fn add_library(&mut self, id: u32) {
+        if !self.caller.libraries.contains(&id) {
+            self.caller.libraries.push(id);
+        }
+    }
+
+    /// Takes in all that still counts beyond a library's frame.
+    fn continue_with(&mut self, outside: &Self) {
+        self.appender |= outside.appender;
+        self.scanner |= outside.scanner;
+        self.binds = self.binds.or(outside.binds);
+        self.caller.project.clone_from(&outside.caller.project);
+        outside.caller.libraries.iter().for_each(|&id| self.add_library(id));
+    }
 }

@@ -123,6 +123,12 @@ impl Jvmti {
         frames.into_iter().take(count as usize).map(|frame| MethodId(frame.method as usize))
     }
 
+    pub fn identity_hash(self, object: Object) -> i32 {
+        let mut hash = 0;
+        _ = jvmti!(self, GetObjectHashCode, object.0, &mut hash);
+        hash
+    }
+
     /// The number attached to an object, if any.
     pub fn tag(self, object: Object) -> Option<u32> {
         let mut tag = 0;

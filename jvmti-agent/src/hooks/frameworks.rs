@@ -3,6 +3,7 @@
 use super::{Call, Null, Row, Slot, Value};
 use crate::ffi::Object;
 use crate::recorder::thread;
+use crate::stack::{self, BURSTS};
 use br_index::journal::{Event, Observation, Scope};
 use br_shim::{Bridge, PLATFORM_BRIDGE};
 use std::ffi::CStr;
@@ -50,6 +51,8 @@ pub(super) const ROWS: &[Row] = &[
     Row::exit(SINGLETONS, MAKE_SINGLETON, [Slot(0), Slot(1)], |call| {
         boundary(call, Event::ScopeLeft { thread: thread(), scope: bean(call)? })
     }),
+    Row::entry(BURSTS.0, BURSTS.1, [Null, Null], forget_stack),
+    Row::exit(BURSTS.0, BURSTS.1, [Null, Null], forget_stack),
     Row::entry(CONTEXT_CACHE, &["loadContext"], [Slot(1), Null], |call| {
         call.agent.recorder.observe(Observation::Used(context(call)?), Default::default());
         None
@@ -90,6 +93,11 @@ fn prepare<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     if is_nested { None } else { boundary(call, Event::Preparing { thread: thread() }) }
 }
 
+fn forget_stack<'e>(_: &Call<'e>) -> Option<Object<'e>> {
+    stack::forget();
+    None
+}
+
 fn suite_class<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     call.env.field(call.first?, c"suiteClass", c"Ljava/lang/Class;")
 }
@@ -101,7 +109,7 @@ pub(super) fn discovery<'e>(call: &Call<'e>, class: Option<Object>, entering: bo
 }
 
 fn bean(call: &Call) -> Option<Scope> {
-    let factory = call.env.call_int(call.first?, c"hashCode")?;
+    let factory = call.agent.jvmti.identity_hash(call.first?);
     Some(Scope::Bean(
         br_classfile::Digester::default().number(factory as u64).bytes(call.string(call.second)?).finish(),
     ))

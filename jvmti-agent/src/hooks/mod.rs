@@ -157,13 +157,14 @@ struct Call<'e> {
     env: Env<'e>,
     first: Option<Object<'e>>,
     second: Option<Object<'e>>,
+    hook: i32,
     /// How many frames of the stack are the runtime class's.
     own_frames: usize,
 }
 
 impl Call<'_> {
     fn stack(&self, depth: Depth) -> Option<Stack> {
-        stack::current(self.agent, self.env, self.own_frames, depth)
+        stack::current(self.agent, self.env, self.hook, self.own_frames, depth)
     }
 
     /// `value` must be a `String`.
@@ -204,5 +205,5 @@ pub fn dispatch<'e>(
 ) -> Option<Object<'e>> {
     let row = ROWS.get(usize::try_from(number - 1).ok()?).filter(|_| !BUSY.get())?;
     let own_frames = if row.via == "hook" { 1 } else { 2 };
-    unobserved(|| (row.handler)(&Call { agent, env, first, second, own_frames }))
+    unobserved(|| (row.handler)(&Call { agent, env, first, second, hook: number, own_frames }))
 }
