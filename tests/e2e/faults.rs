@@ -4,6 +4,7 @@ mod disks;
 mod edits;
 mod kills;
 mod limits;
+mod oversized;
 
 use br_tests::{Project, binary};
 use std::fs::File;

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 /// How deep archives may lie in archives. A WAR in an EAR has its libraries at 2.
 const MAX_NESTING: u32 = 8;
+const MAX_EXEC_MEBIBYTES: u64 = 2048;
 
 /// The data of all files, by the name of the class, with one entry for each version.
 pub(crate) fn read(paths: &[PathBuf]) -> Result<BTreeMap<String, Vec<ClassData>>> {
@@ -24,7 +25,8 @@ pub(crate) fn read(paths: &[PathBuf]) -> Result<BTreeMap<String, Vec<ClassData>>
         let files = if path.is_dir() { files_below(path, &["exec"]) } else { vec![path.clone()] };
         ensure!(!files.is_empty(), "there is no .exec file in {}", path.display());
         for file in files {
-            let data = std::fs::read(&file).map_err(anyhow::Error::from).and_then(|bytes| exec::read(&bytes));
+            let bytes = br_index::files::read_at_most(&file, MAX_EXEC_MEBIBYTES);
+            let data = bytes.map_err(anyhow::Error::from).and_then(|bytes| exec::read(&bytes));
             for class in data.with_context(|| format!("cannot read {}", file.display()))? {
                 let versions = by_name.entry(class.name.clone()).or_default();
                 let Some(known) = versions.iter_mut().find(|known| known.id == class.id) else {

@@ -28,6 +28,15 @@ fn replace_after(path: &Path, bytes: &[u8], settle: fn(&File) -> io::Result<()>)
     Ok(draft.persist(path).map(drop)?)
 }
 
+/// Refuses a larger file before reading any of it.
+pub fn read_at_most(path: &Path, mebibytes: u64) -> io::Result<Vec<u8>> {
+    if path.metadata()?.len() > mebibytes << 20 {
+        let limit = if mebibytes < 1024 { format!("{mebibytes} MiB") } else { format!("{} GiB", mebibytes / 1024) };
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {limit}")));
+    }
+    std::fs::read(path)
+}
+
 /// When a file last changed. On Unix this is the time that no program can set back.
 pub fn changed_at(path: &Path) -> Option<Millis> {
     let metadata = path.metadata().ok()?;

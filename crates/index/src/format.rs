@@ -10,7 +10,7 @@ const MAGIC: &[u8; 8] = b"BRSELECT";
 pub const VERSION: u32 = 2;
 const HEADER: usize = 28;
 /// The most that one frame may hold once decompressed.
-const MAX_BYTES: usize = 2 << 30;
+pub(crate) const MAX_BYTES: usize = 2 << 30;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FormatError {

@@ -98,7 +98,7 @@ impl Store {
     /// Empty if there is none yet.
     pub fn load(&self) -> Result<TaskIndex> {
         let path = self.index_path();
-        match fs::read(&path) {
+        match files::read_at_most(&path, format::MAX_BYTES as u64 >> 20) {
             Ok(bytes) => Self::decode(&bytes).map_err(|cause| StoreError::Format { path, cause }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(TaskIndex::default()),
             Err(cause) => Err(StoreError::Io { path, cause }),

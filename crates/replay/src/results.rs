@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 const VERSION: u32 = 1;
-const MAX_BYTES: u64 = 1 << 30;
+const MAX_MEBIBYTES: u64 = 1024;
 
 #[derive(Serialize, Deserialize)]
 pub struct Results {
@@ -147,8 +147,7 @@ impl Results {
 
     pub fn read(path: &Path) -> Result<Self> {
         let read = || -> Result<Self> {
-            ensure!(path.metadata()?.len() <= MAX_BYTES, "it is larger than 1 GiB");
-            let bytes = std::fs::read(path)?;
+            let bytes = br_index::files::read_at_most(path, MAX_MEBIBYTES)?;
             let results: Self = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)?;
             ensure!(
                 results.version == VERSION,

@@ -8,7 +8,9 @@ use serde::{Deserialize, Deserializer};
 use std::time::Duration;
 
 pub const FILE: &str = "br-select.toml";
-const MAX_BYTES: u64 = 1 << 20;
+const MAX_MEBIBYTES: u64 = 1;
+const MAX_PATTERN_BYTES: usize = 4096;
+const MAX_BRACES: i32 = 16;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case", default)]
@@ -64,10 +66,11 @@ impl Default for Config {
 impl Config {
     pub fn load(project: &Project) -> Result<Self> {
         let path = project.root.join(FILE);
-        let Ok(metadata) = path.metadata() else { return Ok(Self::default()) };
+        if !path.exists() {
+            return Ok(Self::default());
+        }
         let read = || {
-            ensure!(metadata.len() <= MAX_BYTES, "it is larger than the limit of 1 MiB");
-            let bytes = std::fs::read(&path)?;
+            let bytes = br_index::files::read_at_most(&path, MAX_MEBIBYTES)?;
             let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
             ensure!(!is_malformed, "it is not UTF-8");
             Ok(toml::from_str(&text)?)
@@ -110,7 +113,13 @@ impl Independent {
 }
 
 impl Pattern {
-    pub fn new(text: &str) -> Result<Self, globset::Error> {
+    pub fn new(text: &str) -> Result<Self> {
+        ensure!(text.len() <= MAX_PATTERN_BYTES, "a pattern is longer than the limit of {MAX_PATTERN_BYTES} bytes");
+        let nesting = text.bytes().scan(0, |depth, byte| {
+            *depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+            Some(*depth)
+        });
+        ensure!(nesting.max() <= Some(MAX_BRACES), "a pattern's braces are nested over {MAX_BRACES} deep");
         let glob: Glob = GlobBuilder::new(text.trim_start_matches("./")).literal_separator(true).build()?;
         Ok(Self(glob.compile_matcher()))
     }

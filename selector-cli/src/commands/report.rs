@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-const MAX_BYTES: u64 = 1 << 30;
+const MAX_MEBIBYTES: u64 = 1024;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,8 +31,7 @@ pub fn run(arguments: Arguments, out: &mut dyn Write) -> Result<ExitCode> {
 }
 
 fn read(path: &Path) -> Result<RunResult> {
-    ensure!(path.metadata()?.len() <= MAX_BYTES, "it is larger than the limit of 1 GiB");
-    let bytes = std::fs::read(path)?;
+    let bytes = br_index::files::read_at_most(path, MAX_MEBIBYTES)?;
     let result: RunResult = serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
         .context("it is not a result of `run --json`")?;
     ensure!(

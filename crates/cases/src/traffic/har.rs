@@ -7,7 +7,7 @@ use reqwest::Url;
 use serde::Deserialize;
 use std::path::Path;
 
-const MAX_BYTES: u64 = 512 << 20;
+const MAX_MEBIBYTES: u64 = 512;
 
 #[derive(Deserialize)]
 struct Archive {
@@ -60,8 +60,8 @@ struct Pair {
 /// With no credentials, and without the requests that never got an answer.
 pub fn read_har(path: &Path) -> Result<Vec<Exchange>> {
     let read = || {
-        ensure!(path.metadata()?.len() <= MAX_BYTES, "it is larger than the limit of 512 MiB");
-        let archive: Archive = serde_json::from_str(&encoding_rs::UTF_8.decode(&std::fs::read(path)?).0)?;
+        let bytes = br_index::files::read_at_most(path, MAX_MEBIBYTES)?;
+        let archive: Archive = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)?;
         ensure!(archive.log.entries.len() <= MAX_EXCHANGES, "it has more than the limit of {MAX_EXCHANGES} requests");
         Ok(archive.log.entries.into_iter().filter_map(exchange).collect())
     };
