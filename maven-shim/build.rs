@@ -31,7 +31,7 @@ fn jdk_tool(name: &str) -> Command {
 
 fn run(command: &mut Command) {
     let tool = command.get_program().to_string_lossy().into_owned();
-    let status = command.status().unwrap_or_else(|error| panic!("br-select needs a JDK 11+ to build: {tool}: {error}"));
+    let status = command.status().unwrap_or_else(|error| panic!("br-select needs JDK 25 to build: {tool}: {error}"));
     assert!(status.success(), "{tool} failed");
 }
 

@@ -36,7 +36,7 @@ jobs:
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
-          java-version: "17"
+          java-version: "25"
       - run: rustup update stable && rustup target add "$TARGET"
       - if: runner.os == 'Linux'
         run: |

@@ -9,7 +9,7 @@ use std::process::Command;
 use std::time::Instant;
 use wait4::Wait4;
 
-pub const JACOCO: &str = "org.jacoco:org.jacoco.agent:0.8.15:jar:runtime";
+pub const JACOCO: &str = "org.jacoco:org.jacoco.agent:0.8.16:jar:runtime";
 const COPY_GOAL: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy";
 
 /// What one command took.

@@ -47,7 +47,7 @@ jobs:
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
-          java-version: "17"
+          java-version: "25"
           cache: maven
       - uses: actions/download-artifact@v4
         with:
@@ -76,7 +76,7 @@ jobs:
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
-          java-version: "17"
+          java-version: "25"
       - uses: ./
       # No two pushes share a file's name, so the copies of the store join by being unpacked together.
       - uses: actions/download-artifact@v4

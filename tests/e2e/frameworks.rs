@@ -45,18 +45,19 @@ scenarios! {
     #[ignore] kotlin: Maven, "kotlin_junit4", [];
     #[ignore] spock: Maven, "spock", [];
     #[ignore] jupiter_oldest: Maven, "bodies", [("jupiter.version", "5.4.2"), ("surefire.version", "2.22.2")];
-    #[ignore] jupiter_6: Maven, "jupiter", [("jupiter.version", "6.0.1")];
+    #[ignore] jupiter_5: Maven, "jupiter", [("jupiter.version", "5.14.4")];
 }
 
 /// Maven itself stays on the default JDK.
 fn check_on_jvm(feature: u32, scenarios: &[&str]) {
-    let (java, release) = (jdk(feature).join("bin/java").display().to_string(), feature.min(17).to_string());
+    let (java, release) = (jdk(feature).join("bin/java").display().to_string(), feature.to_string());
     let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = server.local_addr().unwrap().port().to_string();
     let properties = [
         ("jvm", &*java),
         ("serverPort", &port),
         ("maven.compiler.release", &release),
+        ("jupiter.version", "5.14.4"),
         ("argLine", "-XX:TieredStopAtLevel=1"),
     ];
     for scenario in scenarios {
@@ -77,9 +78,8 @@ macro_rules! test_jvms {
 test_jvms! {
     jvm_8: 8, ["java8"];
     #[ignore] jvm_11: 11, ["java8", "leftovers"];
-    #[ignore] jvm_17: 17, ["java8"];
+    #[ignore] jvm_17: 17, ["java8", "inputs", "state", "leftovers", "loaders"];
     #[ignore] jvm_21: 21, ["java8", "inputs", "state", "leftovers", "loaders"];
-    #[ignore] jvm_25: 25, ["java8", "inputs", "state", "leftovers", "loaders"];
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The selection rules, one project of independent cases for each file in `scenarios/`.
 
-use br_tests::{Project, check_scenario, jdk_at_least};
+use br_tests::{Project, check_scenario};
 
 macro_rules! scenarios {
     ($($name:ident),*) => {$(
@@ -27,13 +27,6 @@ scenarios!(
     frameworks,
     boot,
     mocks,
-    named_module
+    named_module,
+    virtual_threads
 );
-
-#[test]
-fn virtual_threads() {
-    let Some(jdk) = jdk_at_least(21) else { return eprintln!("skipped: no JDK 21 or later was found") };
-    let mut project = Project::new("scenarios/virtual_threads");
-    project.variables.insert("JAVA_HOME".into(), jdk.display().to_string());
-    check_scenario(&mut project);
-}

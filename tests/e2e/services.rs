@@ -20,7 +20,7 @@ struct Service {
 fn built() -> Project {
     let project = Project::new("fixtures/traced");
     let class_path = ["dependency:build-classpath", "-DincludeScope=compile", "-Dmdep.outputFile=target/class-path"];
-    project.maven(&[&["compile"][..], &class_path].concat()).succeeds();
+    project.maven(&[&["compile", "-Dmaven.compiler.release=17"][..], &class_path].concat()).succeeds();
     project
 }
 

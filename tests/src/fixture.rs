@@ -10,7 +10,7 @@ const POM_SLOTS: [&str; 6] = ["version", "project", "dependencies", "compiler", 
 const IMPORTS: &str = "import java.io.*; import java.nio.file.*; import java.util.*; import java.util.concurrent.*; \
     import java.util.function.*;";
 const JUPITER: &str = "org.junit.jupiter:junit-jupiter:${jupiter.version}:test";
-const JUPITER_VERSION: &str = "${findProperty('jupiter.version') ?: '5.14.4'}";
+const JUPITER_VERSION: &str = "${findProperty('jupiter.version') ?: '6.1.3'}";
 const LAUNCHER: &str = "testRuntimeOnly 'org.junit.platform:junit-platform-launcher'";
 const TEST_IMPORTS: &str = "import org.junit.jupiter.api.*; import static org.junit.jupiter.api.Assertions.*;";
 

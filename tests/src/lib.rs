@@ -17,7 +17,7 @@ pub use files::{copy_folder, files_under};
 pub use outcome::Outcome;
 pub use project::Project;
 pub use scenario::check_scenario;
-pub use tools::{jdk, jdk_at_least, tool};
+pub use tools::{jdk, older_jdk, tool};
 
 pub fn free_port() -> u16 {
     let listener = std::net::TcpListener::bind("127.0.0.1:0");

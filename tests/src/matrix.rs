@@ -1,12 +1,9 @@
 //! The compatibility matrix: a set of real tools in which each version of each part occurs, beside old and new others.
 
-use crate::Build::{self, Gradle8, Gradle9, Maven38, Maven39};
-use crate::{Project, jdk, tool};
+use crate::Build::{self, Gradle8, Gradle9, Maven, Maven38, Maven39};
+use crate::{Project, jdk, older_jdk, tool};
 use Extra::{Agents, Failsafe, Plain, Wrapper};
 use Framework::{JUnit4, Jupiter, Kotlin, Spock, TestNg};
-
-/// The JDK that the builds themselves run on. Groovy and Kotlin are compiled and tested on it.
-const BUILD_JDK: u32 = 17;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Framework {
@@ -29,7 +26,7 @@ enum Extra {
 pub struct Row(Build, &'static str, Framework, &'static str, u32, Extra);
 
 /// `cargo test` runs the first two.
-pub const ROWS: [Row; 19] = [
+pub const ROWS: [Row; 22] = [
     Row(Maven39, "2.22.2", JUnit4, "4.12", 8, Failsafe),
     Row(Gradle8, "", TestNg, "7.5.1", 8, Plain),
     Row(Maven38, "2.22.2", Jupiter, "5.4.2", 11, Plain),
@@ -41,6 +38,9 @@ pub const ROWS: [Row; 19] = [
     Row(Maven39, "3.5.4", Kotlin, "2.2.20", 17, Plain),
     Row(Maven39, "3.6.0", Jupiter, "6.0.1", 25, Failsafe),
     Row(Maven39, "3.6.0", JUnit4, "4.13.2", 17, Wrapper),
+    Row(Maven, "3.7.0", Jupiter, "6.1.3", 25, Agents),
+    Row(Maven, "3.7.0", JUnit4, "4.13.2", 25, Failsafe),
+    Row(Maven, "3.7.0", Kotlin, "2.5.0", 25, Plain),
     Row(Gradle8, "", Jupiter, "5.14.4", 8, Plain),
     Row(Gradle8, "", JUnit4, "4.12", 11, Plain),
     Row(Gradle8, "", Spock, "2.3-groovy-4.0", 17, Plain),
@@ -58,10 +58,11 @@ impl Row {
     pub fn cells(&self) -> String {
         let Self(build, plugin, framework, version, jvm, extra) = *self;
         let tool = match build {
+            Maven => "Maven 3.10",
             Maven38 => "Maven 3.8",
+            Maven39 => "Maven 3.9",
             Gradle8 => "Gradle 8.11",
             Gradle9 => "Gradle 9.3",
-            _ => "Maven 3.9",
         };
         let runner = if extra == Failsafe { "Failsafe" } else { "Surefire" };
         let plugin = if build.is_gradle() { String::new() } else { format!("{runner} {plugin}") };
@@ -73,6 +74,9 @@ impl Row {
     /// Panics unless all tests are recorded, then none runs, and then only the one that an edit breaks.
     pub fn check(&self) {
         let mut project = Project::from_text(self.0, self.fixture(), "project");
+        if self.build_jdk() == 17 {
+            project.variables.insert("JAVA_HOME".into(), older_jdk());
+        }
         let build = self.command(&mut project);
         let words: Vec<&str> = ["run", "--"].into_iter().chain(build.iter().map(|word| &**word)).collect();
         let all = ["child", "adult", "jvm", "spy"];
@@ -80,6 +84,11 @@ impl Row {
         project.br_select(&words).succeeds().runs(&[]).forks(0);
         project.apply_edit();
         project.br_select(&words).exits(1).runs(&["child"]).remarks("(1 failed)");
+    }
+
+    /// The JDK that the build itself runs on. Groovy and Kotlin are compiled and tested on it.
+    fn build_jdk(&self) -> u32 {
+        if self.0 == Maven { 25 } else { 17 }
     }
 
     fn fixture(&self) -> String {
@@ -99,12 +108,12 @@ impl Row {
             home = jdk(jvm).display().to_string();
         }
         let text = parts.concat().replace("@version@", version).replace("@jvm@", &jvm.to_string());
-        text.replace("@home@", &home).replace("@release@", &jvm.min(BUILD_JDK).to_string())
+        text.replace("@home@", &home).replace("@release@", &jvm.min(self.build_jdk()).to_string())
     }
 
     /// Maven would compile with the toolchain too, and Java 8's compiler knows no `--release`.
     fn uses_toolchain(&self) -> bool {
-        self.4 != BUILD_JDK && (self.0.is_gradle() || self.4 > 8)
+        self.4 != self.build_jdk() && (self.0.is_gradle() || self.4 > 8)
     }
 
     fn command(&self, project: &mut Project) -> Vec<String> {
@@ -116,10 +125,10 @@ impl Row {
         words.push(if extra == Failsafe { "verify" } else { "test" }.into());
         if !build.is_gradle() {
             words.push(format!("-Dsurefire.version={plugin}"));
-            words.push(format!("-Dmaven.compiler.release={}", jvm.min(BUILD_JDK)));
+            words.push(format!("-Dmaven.compiler.release={}", jvm.min(self.build_jdk())));
             if self.uses_toolchain() {
                 words.push("--toolchains=toolchains.xml".into());
-            } else if jvm != BUILD_JDK {
+            } else if jvm != self.build_jdk() {
                 words.push(format!("-Djvm={}", jdk(jvm).join("bin/java").display()));
                 words.push("-DargLine=-Xloggc:target/fork-%p.log".into());
             }

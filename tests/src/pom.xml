@@ -4,10 +4,10 @@
   <artifactId>fixture</artifactId>
   <version>1@version@</version>
   <properties>
-    <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <jupiter.version>5.14.4</jupiter.version>
-    <surefire.version>3.5.4</surefire.version>
+    <jupiter.version>6.1.3</jupiter.version>
+    <surefire.version>3.7.0</surefire.version>
     <!-- Each test JVM leaves a log, by which the tests count forks. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xlog:gc:file=target/fork-%p.log</argLine>
   </properties>
@@ -19,7 +19,7 @@
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
-        <version>3.13.0</version>
+        <version>3.16.0</version>
         <configuration>@compiler@</configuration>
       </plugin>
       <plugin>

@@ -45,6 +45,9 @@ impl Project {
     pub fn from_text(build: Build, fixture: String, folder: &str) -> Self {
         let mut project = Self::empty(folder);
         project.lay_out(Fixture::parse(&fixture, State::Before, build));
+        if build == Build::Gradle8 {
+            project.variables.insert("JAVA_HOME".into(), crate::older_jdk());
+        }
         (project.build, project.fixture) = (build, fixture);
         project
     }

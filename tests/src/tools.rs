@@ -17,11 +17,13 @@ pub fn jdk(feature: u32) -> PathBuf {
     java.ancestors().nth(2).expect("it is in a `bin` folder").into()
 }
 
-/// Looks in `BR_SELECT_NEWER_JDK`, then among the system's JDKs.
-pub fn jdk_at_least(feature: u32) -> Option<PathBuf> {
+/// The machine's own JDK 17, for builds that cannot run on the default one.
+pub fn older_jdk() -> String {
     let installed = Path::new("/usr/lib/jvm").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let named = std::env::var_os("BR_SELECT_NEWER_JDK").map(PathBuf::from);
-    named.into_iter().chain(installed).find(|home| home.join("bin/javac").exists() && version(home) >= Some(feature))
+    let named = std::env::var_os("BR_TESTS_JDK17").map(PathBuf::from);
+    let mut homes = named.into_iter().chain(installed);
+    let home = homes.find(|home| home.join("bin/javac").exists() && version(home) == Some(17));
+    home.expect("a JDK 17 is in /usr/lib/jvm, or BR_TESTS_JDK17 names one").display().to_string()
 }
 
 fn version(home: &Path) -> Option<u32> {

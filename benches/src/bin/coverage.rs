@@ -9,7 +9,7 @@ use std::process::Command;
 use std::time::Instant;
 
 const FETCH: &str = "--batch-mode org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -DoutputDirectory=. \
-    -Dartifact=org.jacoco:org.jacoco.cli:0.8.15:jar:nodeps -Dmdep.stripVersion";
+    -Dartifact=org.jacoco:org.jacoco.cli:0.8.16:jar:nodeps -Dmdep.stripVersion";
 
 /// Compares coverage reports on a Maven module whose tests have all run under both br-select and JaCoCo.
 #[derive(Parser)]

@@ -4,7 +4,7 @@
 use crate::descriptor;
 use crate::model::{Method, Op, access};
 use crate::opcode::*;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -14,7 +14,7 @@ pub enum Source {
     Instruction(u16),
 }
 
-type Value = SmallVec<[Source; 4]>;
+type Value = SmallVec<Source, 4>;
 
 pub struct DataFlow {
     operands: Vec<Vec<Value>>,
@@ -113,7 +113,7 @@ impl Frame {
     fn on_entry(method: &Method) -> Self {
         let mut frame = Self { locals: vec![], stack: vec![] };
         for (number, slots) in argument_slots(!method.is(access::STATIC), &method.descriptor).into_iter().enumerate() {
-            frame.push(smallvec![Source::Parameter(number as u16)], slots);
+            frame.push([Source::Parameter(number as u16)].into(), slots);
         }
         frame.locals = std::mem::take(&mut frame.stack);
         frame.locals.resize(method.body.max_locals.into(), Value::new());
@@ -152,7 +152,7 @@ impl Frame {
                 let (taken, result) = effect(op);
                 let mut operands: Vec<Value> = taken.iter().rev().map(|&slots| self.pop(slots)).collect();
                 operands.reverse();
-                self.push(smallvec![Source::Instruction(index as u16)], result);
+                self.push([Source::Instruction(index as u16)].into(), result);
                 return operands;
             }
         }
@@ -160,7 +160,7 @@ impl Frame {
     }
 }
 
-type Slots = SmallVec<[usize; 4]>;
+type Slots = SmallVec<usize, 4>;
 
 fn argument_slots(has_receiver: bool, method: &str) -> Slots {
     has_receiver.then_some(1).into_iter().chain(descriptor::parameters(method).map(descriptor::slots)).collect()
@@ -171,20 +171,20 @@ fn effect(op: &Op) -> (Slots, usize) {
     let call =
         |receiver, method: &str| (argument_slots(receiver, method), descriptor::slots(descriptor::result(method)));
     match op {
-        Op::Constant { slots, .. } => (smallvec![], usize::from(*slots)),
-        Op::Type { opcode: NEW | LDC, .. } | Op::Jump { opcode: JSR, .. } => (smallvec![], 1),
-        Op::Type { dimensions, .. } => (smallvec![1; usize::from(*dimensions)], 1),
+        Op::Constant { slots, .. } => ([].into(), usize::from(*slots)),
+        Op::Type { opcode: NEW | LDC, .. } | Op::Jump { opcode: JSR, .. } => ([].into(), 1),
+        Op::Type { dimensions, .. } => (std::iter::repeat_n(1, usize::from(*dimensions)).collect(), 1),
         Op::Field { opcode, field } => match (*opcode, descriptor::slots(&field.descriptor)) {
-            (GETSTATIC, slots) => (smallvec![], slots),
-            (PUTSTATIC, slots) => (smallvec![slots], 0),
-            (GETFIELD, slots) => (smallvec![1], slots),
-            (_, slots) => (smallvec![1, slots], 0),
+            (GETSTATIC, slots) => ([].into(), slots),
+            (PUTSTATIC, slots) => ([slots].into(), 0),
+            (GETFIELD, slots) => ([1].into(), slots),
+            (_, slots) => ([1, slots].into(), 0),
         },
         Op::Invoke { opcode, method } => call(*opcode != INVOKESTATIC, &method.descriptor),
         Op::Dynamic { site, .. } => call(false, &site.descriptor),
-        Op::Jump { opcode: IFEQ..=IFLE | IFNULL | IFNONNULL, .. } | Op::Switch { .. } => (smallvec![1], 0),
-        Op::Jump { opcode: GOTO, .. } | Op::Local { .. } | Op::Increment { .. } => (smallvec![], 0),
-        Op::Jump { .. } => (smallvec![1, 1], 0),
+        Op::Jump { opcode: IFEQ..=IFLE | IFNULL | IFNONNULL, .. } | Op::Switch { .. } => ([1].into(), 0),
+        Op::Jump { opcode: GOTO, .. } | Op::Local { .. } | Op::Increment { .. } => ([].into(), 0),
+        Op::Jump { .. } => ([1, 1].into(), 0),
         Op::Plain(opcode) => plain_effect(*opcode),
     }
 }
@@ -194,24 +194,24 @@ fn plain_effect(opcode: u8) -> (Slots, usize) {
     let typed = |first: u8| if matches!(opcode - first, 1 | 3) { 2 } else { 1 };
     let alternating = 1 + usize::from(opcode % 2);
     match opcode {
-        ACONST_NULL | 11..=13 => (smallvec![], 1),
-        9 | 10 | 14 | 15 => (smallvec![], 2),
-        IALOAD..=SALOAD => (smallvec![1, 1], typed(IALOAD)),
-        IASTORE..=SASTORE => (smallvec![1, 1, typed(IASTORE)], 0),
-        POP | ATHROW | MONITORENTER | MONITOREXIT => (smallvec![1], 0),
-        POP2 => (smallvec![2], 0),
+        ACONST_NULL | 11..=13 => ([].into(), 1),
+        9 | 10 | 14 | 15 => ([].into(), 2),
+        IALOAD..=SALOAD => ([1, 1].into(), typed(IALOAD)),
+        IASTORE..=SASTORE => ([1, 1, typed(IASTORE)].into(), 0),
+        POP | ATHROW | MONITORENTER | MONITOREXIT => ([1].into(), 0),
+        POP2 => ([2].into(), 0),
         // Arithmetic and bitwise operators, negation, shifts.
-        96..=115 | 126..=131 => (smallvec![alternating; 2], alternating),
-        116..=119 => (smallvec![alternating], alternating),
-        120..=125 => (smallvec![alternating, 1], alternating),
+        96..=115 | 126..=131 => ([alternating; 2].into(), alternating),
+        116..=119 => ([alternating].into(), alternating),
+        120..=125 => ([alternating, 1].into(), alternating),
         // Conversions, then comparisons.
-        133 | 135 | 140 | 141 => (smallvec![1], 2),
-        134 | 139 | 145..=147 | ARRAYLENGTH => (smallvec![1], 1),
-        136 | 137 | 142 | 144 => (smallvec![2], 1),
-        138 | 143 => (smallvec![2], 2),
-        149 | 150 => (smallvec![1, 1], 1),
-        148 | 151 | 152 => (smallvec![2, 2], 1),
-        IRETURN..RETURN => (smallvec![typed(IRETURN)], 0),
-        _ => (smallvec![], 0),
+        133 | 135 | 140 | 141 => ([1].into(), 2),
+        134 | 139 | 145..=147 | ARRAYLENGTH => ([1].into(), 1),
+        136 | 137 | 142 | 144 => ([2].into(), 1),
+        138 | 143 => ([2].into(), 2),
+        149 | 150 => ([1, 1].into(), 1),
+        148 | 151 | 152 => ([2, 2].into(), 1),
+        IRETURN..RETURN => ([typed(IRETURN)].into(), 0),
+        _ => ([].into(), 0),
     }
 }

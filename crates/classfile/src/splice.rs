@@ -23,7 +23,7 @@ pub enum Place {
 #[derive(Clone)]
 pub struct Insertion {
     pub place: Place,
-    pub code: SmallVec<[u8; 16]>,
+    pub code: SmallVec<u8, 16>,
 }
 
 /// The most stack slots that an insertion may use.
@@ -184,7 +184,7 @@ fn write_attributes(moved: &Moved, out: &mut Vec<u8>) -> Result<()> {
 
 fn lines(table: &[u8], moved: &Moved) -> Result<Vec<u8>> {
     let mut out = table.to_vec();
-    for row in out.get_mut(2..).ok_or(Error::Truncated)?.chunks_exact_mut(4) {
+    for row in out.get_mut(2..).ok_or(Error::Truncated)?.as_chunks_mut::<4>().0 {
         // Some compilers start a line inside an instruction; it then takes effect at the next one.
         let old = Reader::new(row).u16()?;
         let index = moved.code.instructions.partition_point(|instruction| instruction.offset < old);
@@ -196,7 +196,7 @@ fn lines(table: &[u8], moved: &Moved) -> Result<Vec<u8>> {
 
 fn locals(table: &[u8], moved: &Moved) -> Result<Vec<u8>> {
     let mut out = table.to_vec();
-    for row in out.get_mut(2..).ok_or(Error::Truncated)?.chunks_exact_mut(10) {
+    for row in out.get_mut(2..).ok_or(Error::Truncated)?.as_chunks_mut::<10>().0 {
         let mut reader = Reader::new(row);
         let (start, length) = (usize::from(reader.u16()?), usize::from(reader.u16()?));
         let (start, end) = (moved.debug_label(start)?, moved.debug_label(start + length)?);

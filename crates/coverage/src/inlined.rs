@@ -22,7 +22,7 @@ pub(crate) fn mappings<'c>(code: &Code<'c>) -> Vec<Mapping<'c>> {
     });
     let Some((files, rows)) = sections else { return vec![] };
     let classes: BTreeMap<&str, &str> =
-        files.chunks_exact(2).filter_map(|file| Some((file[0].split(' ').nth(1)?, file[1]))).collect();
+        files.as_chunks().0.iter().filter_map(|[heading, path]| Some((heading.split(' ').nth(1)?, *path))).collect();
     let mapping = |row: &str| {
         let (original, rest) = row.split_once('#')?;
         let (file, copy) = rest.split_once(':')?;

@@ -102,8 +102,7 @@ impl Scratch {
     pub fn could_go_stale(&self, from: &str, to: &str) -> Result<bool> {
         let listed = self.copy.run(&["diff-tree", "-r", "--raw", "--no-renames", "-z", from, to])?;
         let words: Vec<&str> = listed.split('\0').collect();
-        Ok(words.chunks_exact(2).any(|change| {
-            let (modes_and_status, path) = (change[0], change[1]);
+        Ok(words.as_chunks().0.iter().any(|[modes_and_status, path]| {
             let configures =
                 ["pom.xml", ".gradle", ".gradle.kts", "gradle.properties", ".versions.toml", "lombok.config"];
             !modes_and_status.ends_with(['A', 'M'])

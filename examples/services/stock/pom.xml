@@ -4,12 +4,16 @@
   <parent>
     <groupId>org.springframework.boot</groupId>
     <artifactId>spring-boot-starter-parent</artifactId>
-    <version>3.5.16</version>
+    <version>4.2.1</version>
     <relativePath/>
   </parent>
   <groupId>example</groupId>
   <artifactId>stock</artifactId>
   <version>1</version>
+
+  <properties>
+    <java.version>25</java.version>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -19,7 +23,7 @@
     <dependency>
       <groupId>org.apache.dubbo</groupId>
       <artifactId>dubbo-spring-boot-starter</artifactId>
-      <version>3.3.6</version>
+      <version>3.3.7</version>
     </dependency>
   </dependencies>
 

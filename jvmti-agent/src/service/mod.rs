@@ -139,11 +139,11 @@ impl Service {
 
     pub fn finished(&self, env: Env, span: Finished) {
         let (ended, mut hits) = (br_index::now_micros(), &span.hits[..]);
-        let calls = span.shape.chunks_exact(3).map(|call| {
+        let calls = span.shape.as_chunks().0.iter().map(|&[method, parent, count]| {
             let mut blocks = vec![];
-            let own = hits.split_off(..call[2] as usize).unwrap_or_default();
+            let own = hits.split_off(..count as usize).unwrap_or_default();
             (0..).zip(own).filter(|(_, hit)| **hit != 0).for_each(|(block, _)| bits::set(&mut blocks, block));
-            Call { method: call[0] as u32, parent: call[1] as u32, blocks }
+            Call { method: method as u32, parent: parent as u32, blocks }
         });
         let calls: Vec<Call> = calls.collect();
         let probes: Vec<u32> = calls.iter().flat_map(Call::probes).collect();

@@ -6,7 +6,7 @@ fn doctor_names_each_obstacle_and_run_goes_round_it() {
     let project = Project::new("fixtures/obstacles");
     project.execute("chmod", &["+x", "jdk/bin/java"]).succeeds();
     let found = project.wrap(&["doctor"], &["verify"]).exits(1).runs(&[]).forks(0).prints("Found 2 problems");
-    let found = found.prints("ok       test: maven-surefire-plugin 3.5.4, JDK").prints("JUnit Jupiter 5.14.4");
+    let found = found.prints("ok       test: maven-surefire-plugin 3.7.0, JDK").prints("JUnit Jupiter 6.1.3");
     found.prints("remedy set forkCount=1").prints("cannot load the agent: wrong ELF class\n  remedy use a JDK");
 
     let run = project.run(&["verify"]).exits(0).forks(2).remarks("forkCount=0").remarks("cannot load the agent");

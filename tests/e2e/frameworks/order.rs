@@ -11,7 +11,7 @@ struct Dialect {
 }
 
 const JUPITER: Dialect = Dialect {
-    library: ["org.junit.jupiter", "junit-jupiter", "5.14.4"],
+    library: ["org.junit.jupiter", "junit-jupiter", "6.1.3"],
     imports: "import org.junit.jupiter.api.*;",
     ordered_class: "@TestMethodOrder(MethodOrderer.OrderAnnotation.class)",
     ordered_test: |place| format!("@Test @Order({place})"),

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 const MARKUP: &str = "\"'></textarea></title><img src=x>";
 const BRANCH: &str = "<img>$(touch${IFS}owned);'\"";
-const JACOCO: &str = "org.jacoco:org.jacoco.agent:0.8.14:jar:runtime";
+const JACOCO: &str = "org.jacoco:org.jacoco.agent:0.8.16:jar:runtime";
 
 fn encoded(text: &str) -> String {
     text.bytes().map(|byte| format!("%{byte:02x}")).collect()

@@ -1,10 +1,10 @@
 //! A case follows its work, and no other.
 
 use super::{Service, built, curl, json};
-use br_tests::{Project, jdk_at_least};
+use br_tests::{Project, older_jdk};
 use serde_json::Value;
 
-const HOPS: [&str; 7] = ["execute", "submit", "schedule", "thread", "common", "async", "stage"];
+const HOPS: [&str; 8] = ["execute", "submit", "schedule", "thread", "common", "async", "stage", "virtual"];
 const CLIENTS: [&str; 6] = ["connection", "jdk", "apache4", "apache5", "okhttp", "webclient"];
 
 /// Each way from a request down to a call, with the lines that this call ran.
@@ -67,11 +67,10 @@ fn work_is_followed_across_threads_and_services_and_cases_do_not_mix() {
     };
     (0..50).for_each(|case| assert_eq!(calls(format!("together{case}")), calls(format!("alone{case}"))));
 
-    if let Some(jdk) = jdk_at_least(21) {
-        let newer = Service::start_on(&jdk.join("bin/java"), &project, "newer", back.port);
-        record(&newer, "newer hops", &paths("hop", &[&HOPS[..], &["virtual"]].concat(), "/1"));
-        assert_each_reaches(&project, "newer hops", HOPS.len() + 1, &["Hops.take/task", "Tiers.price"]);
-        record(&newer, "newer clients", &paths("client", &CLIENTS[..2], ""));
-        assert_each_reaches(&project, "newer clients", 2, &["Clients.call", "Leaf.reached"]);
-    }
+    // Java 17 has no virtual threads, and other code in its pools and clients.
+    let older = Service::start_on(format!("{}/bin/java", older_jdk()).as_ref(), &project, "older", back.port);
+    record(&older, "older hops", &paths("hop", &HOPS[..HOPS.len() - 1], "/1"));
+    assert_each_reaches(&project, "older hops", HOPS.len() - 1, &["Hops.take/task", "Tiers.price"]);
+    record(&older, "older clients", &paths("client", &CLIENTS[..2], ""));
+    assert_each_reaches(&project, "older clients", 2, &["Clients.call", "Leaf.reached"]);
 }

@@ -55,9 +55,10 @@ fn a_failure_elsewhere_on_the_same_content_makes_a_test_flaky() {
 
 #[test]
 fn the_records_of_two_jdks_live_side_by_side() {
-    let Some(newer) = br_tests::jdk_at_least(21) else { return eprintln!("skipped: there is no JDK 21 or later") };
-    let mut project = shop::recorded();
-    project.variables.insert("JAVA_HOME".into(), newer.to_string_lossy().into());
+    let mut project = Project::new(shop::FIXTURE);
+    project.replace("pom.xml", "release>25<", "release>17<");
+    project.run(&["test"]).succeeds().runs(ALL);
+    project.variables.insert("JAVA_HOME".into(), br_tests::older_jdk());
     project.run(&["test"]).exits(0).runs(ALL).remarks("the JDK changed from ");
     project.variables.remove("JAVA_HOME");
     project.run(&["test"]).succeeds().runs(&[]);

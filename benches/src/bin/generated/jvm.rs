@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const JUNIT: &str = "org.junit.platform:junit-platform-console-standalone:1.14.4";
+const JUNIT: &str = "org.junit.platform:junit-platform-console-standalone:6.1.3";
 
 pub struct Tools {
     pub folder: PathBuf,

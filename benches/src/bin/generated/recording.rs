@@ -64,7 +64,7 @@ pub fn hot_loop(tools: &Tools, rounds: usize) -> Result<()> {
     let jacoco = format!("-javaagent:{}", fetch(JACOCO, &tools.folder)?.display());
     let options = [&[][..], &[&*jacoco], &[&*tools.agent]];
     let seconds = in_turns(3, rounds, |turn| Ok(test(tools, &module, options[turn])?.seconds))?;
-    print_ratios("Hot loop", &["No agent", "JaCoCo 0.8.15", "br-select"], &seconds);
+    print_ratios("Hot loop", &["No agent", "JaCoCo 0.8.16", "br-select"], &seconds);
     Ok(())
 }
 

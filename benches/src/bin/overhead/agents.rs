@@ -17,7 +17,7 @@ pub fn all(scratch: &Path) -> Result<[Agent; 3]> {
     let jacoco = format!("-javaagent:{}=destfile=target/overhead.exec", fetch(JACOCO, scratch)?.display());
     Ok([
         Agent { name: "None", option: None, output: None },
-        Agent { name: "JaCoCo 0.8.15", option: Some(jacoco), output: Some("overhead.exec") },
+        Agent { name: "JaCoCo 0.8.16", option: Some(jacoco), output: Some("overhead.exec") },
         Agent { name: "br-select", option: Some(agent_option(scratch)?), output: Some(".journal") },
     ])
 }

@@ -11,7 +11,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const JACOCO: &str = "org.jacoco:org.jacoco.cli:0.8.15:jar:nodeps";
+const JACOCO: &str = "org.jacoco:org.jacoco.cli:0.8.16:jar:nodeps";
 
 fn run(command: &mut Command) {
     let output = command.output().unwrap();

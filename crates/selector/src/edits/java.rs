@@ -178,13 +178,17 @@ class Price {
         compare(SOURCE, &SOURCE.replace(old, new))
     }
 
+    fn body(lines: RangeInclusive<u32>) -> Extent {
+        Extent::Bodies(vec![lines])
+    }
+
     #[test]
     fn an_edit_reaches_as_far_as_its_place() {
         assert_eq!(after("// \"}\"", "/* } */"), Extent::Nothing);
         assert_eq!(after("\n", "\r\n"), Extent::Nothing);
-        assert_eq!(after("n * rate", "n + rate"), Extent::Bodies(vec![5..=7]));
-        assert_eq!(after("\"{\"", "\"{ \""), Extent::Bodies(vec![8..=8]));
-        assert_eq!(after("return 3", "return 4"), Extent::Bodies(vec![9..=9]));
+        assert_eq!(after("n * rate", "n + rate"), body(5..=7));
+        assert_eq!(after("\"{\"", "\"{ \""), body(8..=8));
+        assert_eq!(after("return 3", "return 4"), body(9..=9));
         assert_eq!(after("rate = 2", "rate = 3"), Extent::Classes);
         assert_eq!(after("int tax() { return 3; }", ""), Extent::Classes);
         assert_eq!(after("LIMIT = 10", "LIMIT = 11"), Extent::Everything);
@@ -194,7 +198,7 @@ class Price {
     fn a_space_between_operators_counts() {
         assert_eq!(
             compare("class A { int f() { return a - -b; } }", "class A { int f() { return a --b; } }"),
-            Extent::Bodies(vec![1..=1])
+            body(1..=1)
         );
     }
 
