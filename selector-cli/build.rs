@@ -11,7 +11,7 @@ fn main() {
     }
     // Beside the profiles' folders, so that they all share one optimised agent.
     let out = PathBuf::from(setting("OUT_DIR"));
-    let target_dir = out.ancestors().nth(4).unwrap_or(&out).join("agent");
+    let target_dir = out.ancestors().nth(5).unwrap_or(&out).join("agent");
     let target = setting("TARGET");
     let mut cargo = Command::new(setting("CARGO"));
     cargo.args(["build", "--release", "--package", "br-agent", "--target", &target, "--target-dir"]).arg(&target_dir);

@@ -6,6 +6,8 @@ use br_tests::{Build, Project, check_scenario, jdk};
 
 const JUNIT4: (&str, &str) = ("frameworkVersion", "4.13.2");
 const TESTNG: (&str, &str) = ("frameworkVersion", "7.10.2");
+/// The last Surefire with providers of its own for JUnit 4 and TestNG. Later ones run both on the JUnit Platform.
+const PROVIDERS: (&str, &str) = ("surefire.version", "3.5.4");
 /// Adds the engine that runs the framework on the JUnit Platform.
 const PLATFORM: (&str, &str) = ("platform", "true");
 
@@ -31,16 +33,16 @@ macro_rules! scenarios {
 }
 
 scenarios! {
-    junit4: Maven, "junit4", [JUNIT4];
-    testng: Maven, "testng", [TESTNG];
+    junit4: Maven, "junit4", [JUNIT4, PROVIDERS];
+    testng: Maven, "testng", [TESTNG, PROVIDERS];
     other_engines: Maven, "engines", [];
-    #[ignore] junit4_runners: Maven, "junit4_runners", [JUNIT4];
+    #[ignore] junit4_runners: Maven, "junit4_runners", [JUNIT4, PROVIDERS];
     #[ignore] junit4_oldest: Maven, "junit4", [("frameworkVersion", "4.12"), ("surefire.version", "2.22.2")];
     #[ignore] junit4_vintage: Maven, "junit4", [JUNIT4, PLATFORM];
-    #[ignore] junit4_categories: Maven, "junit4", [JUNIT4, ("excludedGroups", "java.io.Closeable")];
+    #[ignore] junit4_categories: Maven, "junit4", [JUNIT4, PROVIDERS, ("excludedGroups", "java.io.Closeable")];
     #[ignore] junit4_gradle: Gradle9, "junit4", [JUNIT4];
     #[ignore] testng_oldest: Maven, "testng", [("frameworkVersion", "7.0.0"), ("surefire.version", "2.22.2")];
-    #[ignore] testng_platform: Maven, "testng", [("frameworkVersion", "7.12.0"), PLATFORM];
+    #[ignore] testng_platform: Maven, "testng", [("frameworkVersion", "7.12.0"), PROVIDERS, PLATFORM];
     #[ignore] testng_gradle: Gradle9, "testng", [("frameworkVersion", "7.5.1")];
     #[ignore] kotlin: Maven, "kotlin_junit4", [];
     #[ignore] spock: Maven, "spock", [];
@@ -85,7 +87,7 @@ test_jvms! {
 #[test]
 fn a_testng_suite_file_follows_set_up_that_fails_or_appears() {
     const GOALS: &[&str] = &["test", "-Dmaven.test.failure.ignore"];
-    let project = project(Build::Maven, "fixtures/testng_suite", &[TESTNG]);
+    let project = project(Build::Maven, "fixtures/testng_suite", &[TESTNG, PROVIDERS]);
     let (main, maker) = ("src/main/java/shop/Box.java", "src/test/java/shop/Maker.java");
     project.run(GOALS).succeeds().runs(&["cost", "first", "second"]);
     project.run(GOALS).succeeds().runs(&[]);

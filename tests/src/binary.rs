@@ -16,7 +16,7 @@ pub fn binary() -> &'static Path {
 
 pub(crate) fn profile_folder() -> PathBuf {
     let program = env::current_exe().expect("the running program has a path");
-    program.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).expect("it is in a folder").into()
+    program.ancestors().find(|folder| folder.join("build").is_dir()).expect("cargo built it").into()
 }
 
 /// Cargo builds a binary only for its own package's tests. With the same targets as `cargo test --workspace`, its

@@ -5,6 +5,8 @@ use crate::tool;
 use std::process::Command;
 
 const QUICK_START: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+/// Or every build would ask the repository which groups it has.
+const NO_PREFIXES: &str = "-Daether.remoteRepositoryFilter.prefixes=false";
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Build {
@@ -44,7 +46,7 @@ pub(crate) fn set_options(command: &mut Command) {
          '-Dorg.gradle.jvmargs={QUICK_START} -Xmx1g -Dfile.encoding=UTF-8'",
         profile_folder().join("e2e-daemons").display()
     );
-    for (name, more) in [("MAVEN_OPTS", ""), ("GRADLE_OPTS", &daemons)] {
+    for (name, more) in [("MAVEN_OPTS", NO_PREFIXES), ("GRADLE_OPTS", &daemons)] {
         command.env(name, format!("{} {QUICK_START} {more}", std::env::var(name).unwrap_or_default()));
     }
 }

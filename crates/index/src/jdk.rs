@@ -3,6 +3,7 @@
 use crate::Digest;
 use br_classfile::Digester;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// The home of the JDK that a `java` executable, or a `java.home`, belongs to.
 pub fn home_of(path: &Path) -> PathBuf {
@@ -45,6 +46,13 @@ pub fn digest(home: &Path) -> Digest {
         digester.number(home.join(classes).metadata().map_or(0, |file| file.len()));
     }
     digester.finish()
+}
+
+/// Unpacks a module of a JDK 9 or later, and returns its folder, which is in `parent`.
+pub fn unpack_module(home: &Path, module: &str, parent: &Path) -> Option<PathBuf> {
+    let mut jimage = Command::new(home.join("bin/jimage"));
+    jimage.args(["extract", "--include", &format!("regex:/{module}/.*"), "--dir"]).arg(parent);
+    jimage.arg(home.join("lib/modules")).output().ok()?.status.success().then(|| parent.join(module))
 }
 
 /// The JDK reads such a property before any hook is in place, or once for all tests, so it counts as a JVM flag.

@@ -64,7 +64,7 @@ fn they_need_no_records_under_gradle_or_a_testng_suite_file() {
         (Build::Maven, "fixtures/testng_suite", &["cost", "first", "second"]),
     ];
     for (build, fixture, methods) in cases {
-        let goals = &["test", "-DframeworkVersion=7.10.2"];
+        let goals = &["test", "-DframeworkVersion=7.10.2", "-Dsurefire.version=3.5.4"];
         let project = Project::built_with(build, fixture);
         let shards = ["1/2", "2/2"].map(|shard| project.wrap(&["run", "--shard", shard], goals).succeeds());
         assert_partition(&shards, methods);

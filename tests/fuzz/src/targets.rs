@@ -8,7 +8,7 @@ use br_classfile::{Class, ClassFile};
 use br_coverage::jacoco::exec::{self, ClassData};
 use br_index::format::{self, Effort};
 use br_index::options::Options;
-use br_index::{Jar, Store, TaskIndex, jdk};
+use br_index::{Store, TaskIndex, jdk};
 use br_selector::lookup::triggers_by_class;
 
 const HEADER: usize = 28;
@@ -62,12 +62,12 @@ impl Target {
 
 /// Every 20th of `java.base`, and its descriptor.
 fn jdk_classes() -> Vec<Vec<u8>> {
-    let module = jdk::default_home().and_then(|home| Jar::open(&home.join("jmods/java.base.jmod")));
-    let module = module.expect("the JDK has jmods");
-    let mut names = Vec::from_iter(module.names().filter(|name| name.ends_with(".class")));
-    names.sort();
-    let names = names.into_iter().step_by(20).chain(["classes/module-info.class"]);
-    names.filter_map(|name| module.read(name, 0)).filter(|bytes| bytes.len() < 30_000).collect()
+    let (home, scratch) = (jdk::default_home().expect("there is a JDK"), tempfile::tempdir().expect("it can be made"));
+    let module = jdk::unpack_module(&home, "java.base", scratch.path()).expect("the JDK has jimage");
+    let files = ignore::WalkBuilder::new(&module).standard_filters(false).sort_by_file_path(Ord::cmp).build().flatten();
+    let classes = files.map(|file| file.into_path()).filter(|file| file.extension().is_some_and(|end| end == "class"));
+    let sample = classes.step_by(20).chain([module.join("module-info.class")]);
+    sample.filter_map(|file| std::fs::read(file).ok()).filter(|bytes| bytes.len() < 30_000).collect()
 }
 
 /// A frame's version and its plain payload. Mutating the frame itself would only ever test its checksum.

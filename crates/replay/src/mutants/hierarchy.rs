@@ -1,17 +1,27 @@
 //! The methods that a class inherits, from the project, its libraries and the JDK.
 
 use br_classfile::{Class, Method, Name, access};
-use br_index::{ClassPath, Context, Jar, Project};
+use br_index::{ClassPath, jdk};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use tempfile::TempDir;
 
-/// Where a JDK keeps its core classes, and their folder there. With neither, no method of the JDK is known.
-const JDK_ARCHIVES: [(&str, &str); 3] =
-    [("jmods/java.base.jmod", "classes/"), ("jre/lib/rt.jar", ""), ("lib/rt.jar", "")];
+pub struct Hierarchy(ClassPath);
 
-pub struct Hierarchy {
-    class_path: ClassPath,
-    jdk: Option<(Jar, &'static str)>,
+/// A JDK's core classes as a class-path entry. If there is none, no method of the JDK is known.
+pub struct CoreClasses {
+    entry: Option<PathBuf>,
+    _unpacked: TempDir,
+}
+
+impl CoreClasses {
+    pub fn of(java_home: &Path) -> std::io::Result<Self> {
+        let unpacked = tempfile::tempdir()?;
+        let of_java_8 =
+            ["jre/lib/rt.jar", "lib/rt.jar"].into_iter().map(|jar| java_home.join(jar)).find(|jar| jar.exists());
+        let entry = of_java_8.or_else(|| jdk::unpack_module(java_home, "java.base", unpacked.path()));
+        Ok(Self { entry, _unpacked: unpacked })
+    }
 }
 
 /// The supertypes of one class, as far as they can be read.
@@ -23,18 +33,12 @@ pub struct Ancestors {
 }
 
 impl Hierarchy {
-    pub fn of_task(project: &Project, context: &Context) -> Self {
-        Self::new(context.class_path.iter().map(|entry| project.resolve(entry)).collect(), &context.java_home(project))
-    }
-
-    pub fn new(class_path: Vec<PathBuf>, java_home: &Path) -> Self {
-        let jdk = JDK_ARCHIVES.iter().find_map(|(path, folder)| Some((Jar::open(&java_home.join(path))?, *folder)));
-        Self { class_path: ClassPath::open(class_path, 0), jdk }
+    pub fn new(core: &CoreClasses, class_path: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self(ClassPath::open(Vec::from_iter(core.entry.iter().cloned().chain(class_path)), 0))
     }
 
     fn read(&self, name: &str) -> Option<Class> {
-        let in_jdk = self.jdk.as_ref().and_then(|(jar, folder)| jar.read(&format!("{folder}{name}.class"), 0));
-        Class::parse_outline(&in_jdk.or_else(|| self.class_path.read_class(name))?).ok()
+        Class::parse_outline(&self.0.read_class(name)?).ok()
     }
 
     pub fn ancestors(&self, class: &Class) -> Ancestors {

@@ -2,7 +2,7 @@
 //! over the code base. The same seed and classes give the same faults.
 
 use super::edit::Site;
-use super::hierarchy::Hierarchy;
+use super::hierarchy::{CoreClasses, Hierarchy};
 use super::{instructions, overrides, resources};
 use crate::files;
 use crate::patch::Patch;
@@ -46,6 +46,8 @@ struct Target {
 
 pub struct Sampler {
     tasks: Vec<(Project, Context)>,
+    /// By the JDK's home.
+    jdks: BTreeMap<PathBuf, CoreClasses>,
     targets: Vec<Target>,
     /// For each kind that is not used up, the targets that may have more of it.
     turns: VecDeque<(Kind, VecDeque<usize>)>,
@@ -63,6 +65,9 @@ impl Sampler {
                 tasks.push((project.clone(), store.load()?.context));
             }
         }
+        let homes = BTreeSet::from_iter(tasks.iter().map(|(project, context)| context.java_home(project)));
+        let jdks =
+            homes.into_iter().map(|home| CoreClasses::of(&home).map(|core| (home, core))).collect::<Result<_, _>>()?;
         let mut targets = find_targets(&tasks, scratch);
         targets.retain(|target| only.is_empty() || only.is_match(&target.file));
         let mut random = fastrand::Rng::with_seed(seed);
@@ -73,7 +78,7 @@ impl Sampler {
             (kind, order.into())
         };
         let turns = KINDS.map(turn).into();
-        Ok(Self { tasks, targets, turns, taken: BTreeSet::new(), random })
+        Ok(Self { tasks, jdks, targets, turns, taken: BTreeSet::new(), random })
     }
 
     pub fn drawn(&self) -> usize {
@@ -97,8 +102,9 @@ impl Sampler {
         let Target { file, entries, task } = &self.targets[number];
         let original = read(&entries[0], Jar::open(&entries[0]).as_ref(), file)?;
         let (project, context) = &self.tasks[*task];
-        let mut sites =
-            Vec::from_iter(sites(kind, &original, || Hierarchy::of_task(project, context)).into_iter().enumerate());
+        let class_path = context.class_path.iter().map(|entry| project.resolve(entry));
+        let hierarchy = || Hierarchy::new(&self.jdks[&context.java_home(project)], class_path);
+        let mut sites = Vec::from_iter(sites(kind, &original, hierarchy).into_iter().enumerate());
         sites.retain(|(at, _)| !self.taken.contains(&(kind, number, *at)));
         self.random.shuffle(&mut sites);
         let (at, change, mutated) =

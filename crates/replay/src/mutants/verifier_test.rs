@@ -1,10 +1,10 @@
 //! Mutants of real classes must pass the JVM's verifier, or they would fail every test for the wrong reason.
 
-use super::hierarchy::Hierarchy;
+use super::hierarchy::{CoreClasses, Hierarchy};
 use super::sample::{KINDS, sites};
 use crate::files;
 use crate::results::Kind;
-use br_index::Jar;
+use br_index::jdk;
 use std::path::Path;
 use std::process::Command;
 
@@ -13,15 +13,15 @@ const PER_KIND: usize = 150;
 /// The JDK's compiler serves as the project: it is large, and it is there wherever these tests run.
 #[test]
 fn mutants_of_every_kind_pass_the_verifier() {
-    let java_home = br_index::jdk::default_home().expect("there is a JDK");
-    let module = Jar::open(&java_home.join("jmods/jdk.compiler.jmod")).expect("the JDK has jmods");
-    let scratch = tempfile::tempdir().unwrap();
-    let (classes, mutants) = (scratch.path().join("classes"), scratch.path().join("mutants"));
-    let mut names = Vec::from_iter(module.names().filter_map(|name| name.strip_prefix("classes/")));
+    let java_home = jdk::default_home().expect("there is a JDK");
+    let (core, scratch) = (CoreClasses::of(&java_home).unwrap(), tempfile::tempdir().unwrap());
+    let classes = jdk::unpack_module(&java_home, "jdk.compiler", scratch.path()).unwrap();
+    let mutants = scratch.path().join("mutants");
+    let relative = |file: &Path| file.strip_prefix(&classes).unwrap_or(file).to_string_lossy().into_owned();
+    let mut names = Vec::from_iter(files::below(&classes).iter().map(|file| relative(file)));
     names.retain(|name| name.starts_with("com/") && name.ends_with(".class"));
     names.sort();
-    let read = |name: &str| module.read(&format!("classes/{name}"), 0).unwrap();
-    names.iter().for_each(|name| files::replace(&classes.join(name), &read(name)).unwrap());
+    let read = |name: &str| std::fs::read(classes.join(name)).unwrap();
 
     let (mut random, mut made) = (fastrand::Rng::with_seed(5), 0);
     for kind in KINDS.into_iter().filter(|kind| *kind != Kind::Resource) {
@@ -29,9 +29,7 @@ fn mutants_of_every_kind_pass_the_verifier() {
         let before = made;
         for name in &names {
             let original = read(name);
-            let Some(site) =
-                random.choice(sites(kind, &original, || Hierarchy::new(vec![classes.clone()], &java_home)))
-            else {
+            let Some(site) = random.choice(sites(kind, &original, || Hierarchy::new(&core, [classes.clone()]))) else {
                 continue;
             };
             let mutated = site.edit.apply(&original).unwrap().unwrap();
