@@ -28,5 +28,5 @@ scenarios!(
     boot,
     mocks,
     named_module,
-    virtual_threads
+    java25
 );
