@@ -22,11 +22,6 @@ pub fn older_jdk() -> String {
     let installed = Path::new("/usr/lib/jvm").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let named = std::env::var_os("BR_TESTS_JDK17").map(PathBuf::from);
     let mut homes = named.into_iter().chain(installed);
-    let home = homes.find(|home| home.join("bin/javac").exists() && version(home) == Some(17));
+    let home = homes.find(|home| home.join("bin/javac").exists() && br_index::jdk::release(home) == 17);
     home.expect("a JDK 17 is in /usr/lib/jvm, or BR_TESTS_JDK17 names one").display().to_string()
-}
-
-fn version(home: &Path) -> Option<u32> {
-    let release = std::fs::read_to_string(home.join("release")).ok()?;
-    release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?.split(['.', '"', '-']).next()?.parse().ok()
 }
