@@ -18,6 +18,7 @@ scenarios!(
     suites,
     state,
     leftovers,
+    settings,
     jdk_defaults,
     parallel,
     inputs,

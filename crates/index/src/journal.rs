@@ -177,6 +177,13 @@ pub struct Caller {
     pub jdk: bool,
 }
 
+impl Caller {
+    /// Whether the project's code made the call itself.
+    pub fn is_direct(&self) -> bool {
+        self.project.is_some() && self.libraries.is_empty() && !self.jdk
+    }
+}
+
 /// Reads a journal as far as it is whole: a JVM that was killed leaves half a frame.
 pub fn read(bytes: &[u8]) -> Result<Vec<Event>, FormatError> {
     Ok(format::decode_all::<Vec<Event>>(bytes)?.into_iter().flatten().collect())

@@ -86,13 +86,13 @@ pub struct Record {
     pub inherited: RoaringBitmap,
     /// Positions in the index's facts.
     pub facts: RoaringBitmap,
-    /// The earlier tests whose stores it read.
+    /// The earlier tests that must run with it, because it read their stores.
     pub producers: Vec<String>,
     /// The earlier tests that left an entry in a map which it read. The record holds the work behind those entries.
     pub feeders: Vec<String>,
     /// The tests that left it any other value, and the feeders that did not run this time. It runs if one is affected.
     pub watched: Vec<String>,
-    /// Whether its class declares an order, so that the producers in that class must run with it.
+    /// Whether its class declares an order.
     pub ordered: bool,
     pub footprint: Footprint,
 }

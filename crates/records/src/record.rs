@@ -30,6 +30,7 @@ struct Recorder<'r> {
     footprints: Footprints<'r>,
     children: FxHashMap<usize, Vec<&'r NodeRun>>,
     by_window: FxHashMap<usize, &'r NodeRun>,
+    containers: FxHashMap<u32, Vec<usize>>,
     /// For each project class and block, its id in the index.
     ids: Vec<Option<u32>>,
     /// For each library class and note, its facts in the index.
@@ -57,6 +58,7 @@ pub fn write(
         footprints: Footprints::new(program, &timeline, graph),
         children,
         by_window,
+        containers: producers::containers(program, &timeline),
         ids,
         facts: FxHashMap::default(),
     };
@@ -203,6 +205,8 @@ impl Recorder<'_> {
             true => self.earlier_tests(run, &benefactors | &Self::publishers(reach, &self.writers.all), has_failed),
             false => vec![],
         };
+        let setters = self.earlier_tests(run, self.setters(run, reach), true);
+        producers.extend(Vec::from_iter(setters.into_iter().filter(|id| !producers.contains(id))));
         let mut watched = self.earlier_tests(run, &benefactors | &Self::publishers(reach, &self.writers.watched), true);
         let feeders = self.earlier_tests(run, Self::publishers(reach, &self.writers.feeding), true);
         // What a declared dependency leaves may lie where no store is seen, such as in a database.

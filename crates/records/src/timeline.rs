@@ -59,6 +59,8 @@ pub struct Timeline {
     pub nodes: IndexMap<String, NodeRun>,
     pub scopes: FxHashMap<Scope, usize>,
     pub notes: Vec<Noted>,
+    /// The window behind each leftover that can send its reader another way: a property, a default or a file's content.
+    pub setters: FxHashMap<Item, usize>,
     /// When each probe first fired.
     pub first_hit: Vec<Option<Time>>,
     /// The ids of the test classes, with their supertypes and outer classes.

@@ -84,7 +84,7 @@ fn native<'e>(call: &Call<'e>) -> Option<Object<'e>> {
     let in_project = Path::new(&library).starts_with(&call.agent.current_session()?.world.project.root)
         && Path::new(&library).exists();
     // A library's native code comes out of its jar, which is recorded.
-    if in_project || (caller.project.is_some() && caller.libraries.is_empty() && !caller.jdk) {
+    if in_project || caller.is_direct() {
         call.agent.recorder.observe(Observation::Met(Peer::NativeLibrary(file_name(&library))), caller);
     }
     None

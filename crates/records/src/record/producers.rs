@@ -2,13 +2,29 @@
 
 use super::{Reach, Recorder, test_name};
 use crate::graph::Key;
+use crate::program::Program;
 use crate::state::Publishers;
-use crate::timeline::{NodeRun, test_hierarchy};
+use crate::timeline::{NodeRun, Timeline, test_hierarchy};
 use br_classfile::Name;
+use br_index::journal::Scope;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// How many producers from other classes a record names.
 const MAX_PRODUCERS: usize = 50;
+
+/// For each test class, with its supertypes and outer classes, the containers that ran it, earliest first.
+pub fn containers(program: &Program, timeline: &Timeline) -> FxHashMap<u32, Vec<usize>> {
+    let mut runs = Vec::from_iter(timeline.nodes.values().filter(|run| run.started && run.node.method.is_none()));
+    runs.sort_by_key(|run| timeline.windows[run.window].start);
+    let mut containers: FxHashMap<u32, Vec<usize>> = FxHashMap::default();
+    for run in runs {
+        for loaded in run.node.class.iter().flat_map(|class| test_hierarchy(program, class)) {
+            containers.entry(loaded.journal.id).or_default().push(run.window);
+        }
+    }
+    containers
+}
 
 impl Recorder<'_> {
     pub(super) fn is_ordered(&self, class: &Name) -> bool {
@@ -27,6 +43,35 @@ impl Recorder<'_> {
             _ => None,
         });
         windows.collect()
+    }
+
+    /// The tests without which this one may take another way than in the whole suite, and so be recorded wrongly.
+    pub(super) fn setters(&self, run: &NodeRun, reach: &Reach) -> BTreeSet<usize> {
+        let own = Vec::from_iter(self.timeline.lineage(run.window));
+        let of_leftovers =
+            self.timeline.setters.iter().filter(|(item, _)| reach.contains(**item)).map(|(_, setter)| *setter);
+        let windows = BTreeSet::from_iter(of_leftovers.chain(self.writers.setters(&own, |item| reach.contains(item))));
+        let others = windows.into_iter().filter(|window| !own.contains(window));
+        others.filter_map(|window| self.first_test(self.node_behind(window, &own)?)).collect()
+    }
+
+    /// A node's own window, or for the initialiser of a test class the first container of that class. Any other scope
+    /// runs again for whoever needs it, as does that initialiser for the `readers` of its own class.
+    fn node_behind(&self, window: usize, readers: &[usize]) -> Option<usize> {
+        match self.timeline.windows[window].scope {
+            None => Some(window),
+            Some(Scope::Initialiser(id)) => {
+                let containers = self.containers.get(&id)?;
+                containers.first().copied().filter(|_| !containers.iter().any(|container| readers.contains(container)))
+            }
+            Some(_) => None,
+        }
+    }
+
+    fn first_test(&self, window: usize) -> Option<usize> {
+        let Some(children) = self.children.get(&window) else { return Some(window) };
+        let started = children.iter().filter(|child| child.started);
+        self.first_test(started.min_by_key(|child| self.timeline.windows[child.window].start)?.window)
     }
 
     /// The ids of the tests among `windows` that began before this one. Those of its own class come first.

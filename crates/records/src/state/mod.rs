@@ -30,7 +30,7 @@ use br_classfile::{Op, opcode};
 use br_index::journal::Observation;
 use contents::Contents;
 use heirs::Heirs;
-use origins::Cell;
+use origins::{Cell, CellId};
 use producer::{Heir, Producer};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
@@ -48,6 +48,19 @@ pub struct Writers {
     pub feeding: Publishers,
     /// Those that left any other value which the reader would not have made for itself.
     pub watched: Publishers,
+    /// Those that left a setting, with its cell.
+    settings: FxHashMap<(Item, CellId), Vec<usize>>,
+    /// The shared cells that each window stored to.
+    written: FxHashMap<usize, RoaringBitmap>,
+}
+
+impl Writers {
+    /// The windows that left the settings which `readers` use and do not store themselves.
+    pub fn setters(&self, readers: &[usize], has_read: impl Fn(Item) -> bool) -> impl Iterator<Item = usize> {
+        let stores = |cell| readers.iter().any(|reader| self.written.get(reader).is_some_and(|own| own.contains(cell)));
+        let used = self.settings.iter().filter(move |((item, cell), _)| has_read(*item) && !stores(*cell));
+        used.flat_map(|(_, windows)| windows).copied()
+    }
 }
 
 pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph, with_feeds: bool) -> Writers {
@@ -69,11 +82,22 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph, with_feed
     for batch in sharings.chunks(256) {
         let analyse = |(number, sharing): &(usize, Sharing)| {
             let producer = Producer::analyse(&state, graph, &timeline.windows[*number], sharing);
-            (*number, Heirs::own_accesses(sharing), producer.written, producer.fed, producer.legacies)
+            (
+                *number,
+                Heirs::own_accesses(sharing),
+                producer.written,
+                producer.fed,
+                producer.settings,
+                producer.legacies,
+            )
         };
-        for (number, accesses, written, fed, legacies) in batch.par_iter().map(analyse).collect::<Vec<_>>() {
+        for (number, accesses, written, fed, settings, legacies) in batch.par_iter().map(analyse).collect::<Vec<_>>() {
             let window = graph.item(Key::Window(number));
             accesses.into_iter().for_each(|access| graph.link_key(window, access, ALWAYS));
+            writers.written.insert(number, written.iter().map(|route| route.cell).collect());
+            for (heir, cell) in settings {
+                writers.settings.entry((heirs.item(heir, graph), cell)).or_default().push(number);
+            }
             written
                 .into_iter()
                 .for_each(|route| writers.all.entry(heirs.item(Heir::Reader(route), graph)).or_default().push(number));

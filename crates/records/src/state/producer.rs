@@ -1,5 +1,6 @@
 //! What one window leaves for later tests, and who inherits it.
 
+use super::calls::Site;
 use super::effects::{Manner, Store};
 use super::origins::{Base, CellId};
 use super::sharing::{CallPaths, Publication, Route, Routes, Sharing};
@@ -43,13 +44,16 @@ pub struct Producer<'p> {
     pub written: Routes,
     /// Who sees what it wrote without looking first, and whether that is a computed entry, one among others.
     pub fed: Vec<(Heir, bool)>,
+    /// Those of them who see a setting, and its cell.
+    pub settings: Vec<(Heir, CellId)>,
     pub legacies: Vec<Legacy>,
 }
 
 impl<'p> Producer<'p> {
     pub fn analyse(state: &'p State<'p>, graph: &'p Graph, window: &'p Window, sharing: &Sharing) -> Self {
         let trail = Trail::new(state, graph, window);
-        let mut producer = Self { state, trail, window, written: Routes::new(), fed: vec![], legacies: vec![] };
+        let mut producer =
+            Self { state, trail, window, written: Routes::new(), fed: vec![], settings: vec![], legacies: vec![] };
         for Publication { store, routes, paths } in &sharing.stores {
             let routes: Routes = routes.iter().copied().filter(|route| !producer.is_initialising(route.root)).collect();
             if routes.is_empty() {
@@ -103,11 +107,26 @@ impl<'p> Producer<'p> {
         let feeds = !is_counter && is_unasked;
         let is_entry = feeds && is_computed && library_calls::adds_entry(self.state.analysis.op(store.site));
         self.fed.extend(own_readers(overwrites).filter(|_| feeds).map(|heir| (heir, is_entry)));
+        for (heir, route) in own_readers(overwrites).zip(routes).filter(|_| feeds) {
+            self.settings.extend(self.is_setting(store, route).then_some((heir, route.cell)));
+        }
         self.legacies.extend([Legacy { is_unasked, ..of_value }, Legacy { is_entry, is_unasked, ..of_callers }]);
         // A test that makes the same look-up brings its own key. Any other reader may see the producer's.
         if check.is_some() {
             self.leave(own_readers(check), |work| _ = work.with_callers(store, paths, Keys::Followed));
         }
+    }
+
+    /// A static field is a setting. So is a field below one that test code set, itself or by one call, unlike the
+    /// working state of a shared object.
+    fn is_setting(&self, store: &Store, route: &Route) -> bool {
+        let (state, program) = (self.state, self.state.analysis.program);
+        let is_test_code = |site: &Site| {
+            state.timeline.test_classes.contains(&program.owner(site.method).journal.id)
+                && self.window.own.contains(program.probe(site.method, site.index))
+        };
+        let mut sites = [&store.site].into_iter().chain(state.analysis.calls.callers(store.site.method));
+        state.makers[route.root as usize].is_empty() && (route.root == route.cell || sites.any(is_test_code))
     }
 
     /// A test that finds a cell filled skips the code that fills it, and all else that this code does.

@@ -1,9 +1,9 @@
 //! Files, system properties and listening ports that one test leaves for another. The later test inherits the whole
 //! record of the one that left them.
 
-use br_index::journal::Observation;
+use br_index::journal::{Caller, Observation};
 use br_index::{FileView, Input, Name, Peer};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]
 pub struct Leftovers {
@@ -11,6 +11,8 @@ pub struct Leftovers {
     files: FxHashMap<String, Vec<usize>>,
     folders: FxHashMap<String, Vec<usize>>,
     properties: FxHashMap<String, Vec<usize>>,
+    /// The keys that a library or the JDK set last, which it does for itself.
+    internal_properties: FxHashSet<String>,
     bulk_properties: Vec<usize>,
     ports: FxHashMap<u16, Vec<usize>>,
     /// The JVM's defaults that are not what they were. Any code can read them unseen.
@@ -18,8 +20,22 @@ pub struct Leftovers {
 }
 
 impl Leftovers {
+    /// Whether what an observation reads, if a test left it, is a value that the test chose.
+    pub fn is_setting(&self, observation: &Observation) -> bool {
+        match observation {
+            Observation::Read(Input::Property(key), _) => !self.internal_properties.contains(key),
+            Observation::Read(Input::File(_, view), _) => *view == FileView::Content,
+            _ => false,
+        }
+    }
+
     /// Returns what remains to be recorded of an observation by `owners`, and the other windows that it depends on.
-    pub fn resolve(&mut self, observation: Observation, owners: &[usize]) -> (Option<Observation>, Vec<usize>) {
+    pub fn resolve(
+        &mut self,
+        observation: Observation,
+        caller: &Caller,
+        owners: &[usize],
+    ) -> (Option<Observation>, Vec<usize>) {
         let add = |writers: &mut Vec<usize>| {
             let new: Vec<_> = owners.iter().filter(|owner| !writers.contains(owner)).collect();
             writers.extend(new);
@@ -32,6 +48,10 @@ impl Leftovers {
             }
             Observation::Wrote(Input::Property(key)) => {
                 self.properties.insert(key.clone(), owners.into());
+                match caller.is_direct() {
+                    true => self.internal_properties.remove(key),
+                    false => self.internal_properties.insert(key.clone()),
+                };
                 (false, vec![])
             }
             Observation::SetDefault { name, is_original } => {

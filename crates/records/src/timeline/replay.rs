@@ -53,6 +53,7 @@ impl Timeline {
             nodes: IndexMap::new(),
             scopes: FxHashMap::default(),
             notes: vec![],
+            setters: FxHashMap::default(),
             first_hit: vec![None; program.probe_count() as usize],
             test_classes: FxHashSet::default(),
             loaded_in_discovery: vec![],

@@ -7,7 +7,7 @@ use crate::catalog::Catalog;
 use crate::reason::{Cause, simple};
 use crate::rules::stores::Stores;
 use crate::selection::{Selection, Verdict};
-use br_index::{Outcome, TaskIndex, Test};
+use br_index::{TaskIndex, Test};
 use std::collections::BTreeMap;
 
 /// Selects the tests that read what the changed code of the selected and the new tests can store.
@@ -61,14 +61,13 @@ pub fn add_fed(selection: &mut Selection, index: &TaskIndex) {
     }
 }
 
-/// Selects the earlier tests whose stores a selected test needs, in a declared order or to fail as it did.
+/// Selects the earlier tests whose stores a selected test needs in order to behave as it did.
 pub fn add_producers(selection: &mut Selection, index: &TaskIndex) {
     runners::add_inseparable(selection, index);
     let selected = selection.existing().filter(|(_, verdict)| verdict.runs());
     let mut pending: Vec<&Test> = selected.map(|(id, _)| &index.tests[id]).collect();
     while let Some(test) = pending.pop() {
-        let record = test.records.first().filter(|record| record.ordered || record.outcome == Outcome::Failed);
-        for id in record.into_iter().flat_map(|record| &record.producers) {
+        for id in test.records.first().into_iter().flat_map(|record| &record.producers) {
             if let Some(verdict) = selection.verdicts.get_mut(id).filter(|verdict| !verdict.runs()) {
                 verdict.reason =
                     Cause::Needed.because(format!("{} runs, and reads what this test stores", simple_name(test)));

@@ -34,7 +34,8 @@ impl Replay<'_> {
             return;
         }
         let owners: Vec<usize> = self.running().into_iter().filter(|(_, is_own)| *is_own).map(|(w, _)| w).collect();
-        let (observation, makers) = self.leftovers.resolve(observation, &owners);
+        let is_setting = self.leftovers.is_setting(&observation);
+        let (observation, makers) = self.leftovers.resolve(observation, &caller, &owners);
         let mut items = RoaringBitmap::new();
         // A class that is initialised while a context starts is not tied to all of it by the properties that it sets.
         let is_starting = |maker: &usize| {
@@ -46,6 +47,7 @@ impl Replay<'_> {
             let leftover = self.graph.item(Key::Leftover(maker, caller.clone()));
             self.graph.link_key(leftover, Key::Window(maker), crate::graph::ALWAYS);
             items.insert(leftover);
+            self.timeline.setters.extend(is_setting.then_some((leftover, maker)));
         }
         // The JDK's own properties count as flags, for every test.
         let is_flag = |observation: &Observation| match observation {

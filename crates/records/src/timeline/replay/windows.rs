@@ -66,8 +66,11 @@ impl Replay<'_> {
             window.own |= prepared.own;
             window.details |= prepared.details;
         }
-        let setters = self.leftovers.defaults.values().flatten();
-        window.all.extend(setters.map(|&setter| self.graph.item(Key::Window(setter))));
+        for &setter in self.leftovers.defaults.values().flatten() {
+            let leftover = self.graph.item(Key::Leftover(setter, Default::default()));
+            window.all.extend([self.graph.item(Key::Window(setter)), leftover]);
+            self.timeline.setters.insert(leftover, setter);
+        }
         if self.active.iter().all(|open| open.window != run.window) {
             self.active.push(Open { window: run.window, thread });
         }
