@@ -31,7 +31,7 @@ use br_index::journal::Observation;
 use contents::Contents;
 use heirs::Heirs;
 use origins::{Cell, CellId};
-use producer::{Heir, Producer};
+use producer::{Feed, Heir, Producer};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
@@ -82,28 +82,22 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph, with_feed
     for batch in sharings.chunks(256) {
         let analyse = |(number, sharing): &(usize, Sharing)| {
             let producer = Producer::analyse(&state, graph, &timeline.windows[*number], sharing);
-            (
-                *number,
-                Heirs::own_accesses(sharing),
-                producer.written,
-                producer.fed,
-                producer.settings,
-                producer.legacies,
-            )
+            (*number, Heirs::own_accesses(sharing), producer.written, producer.fed, producer.legacies)
         };
-        for (number, accesses, written, fed, settings, legacies) in batch.par_iter().map(analyse).collect::<Vec<_>>() {
+        for (number, accesses, written, fed, legacies) in batch.par_iter().map(analyse).collect::<Vec<_>>() {
             let window = graph.item(Key::Window(number));
             accesses.into_iter().for_each(|access| graph.link_key(window, access, ALWAYS));
             writers.written.insert(number, written.iter().map(|route| route.cell).collect());
-            for (heir, cell) in settings {
-                writers.settings.entry((heirs.item(heir, graph), cell)).or_default().push(number);
-            }
             written
                 .into_iter()
                 .for_each(|route| writers.all.entry(heirs.item(Heir::Reader(route), graph)).or_default().push(number));
-            for (heir, is_entry) in fed {
+            for Feed { heir, is_entry, setting } in fed {
+                let item = heirs.item(heir, graph);
+                if let Some(cell) = setting {
+                    writers.settings.entry((item, cell)).or_default().push(number);
+                }
                 let kind = if is_entry { &mut writers.feeding } else { &mut writers.watched };
-                kind.entry(heirs.item(heir, graph)).or_default().push(number);
+                kind.entry(item).or_default().push(number);
             }
             for mut legacy in legacies.into_iter().filter(|legacy| with_feeds || !legacy.is_unasked) {
                 if let Some(items) = legacy.items.as_mut().filter(|_| legacy.is_entry) {

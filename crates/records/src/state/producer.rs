@@ -37,23 +37,28 @@ pub struct Legacy {
     pub is_unasked: bool,
 }
 
+/// Something that was stored without a look at what was there.
+pub struct Feed {
+    pub heir: Heir,
+    /// Whether it is a computed entry, one among others.
+    pub is_entry: bool,
+    /// Its cell, if it is a setting.
+    pub setting: Option<CellId>,
+}
+
 pub struct Producer<'p> {
     state: &'p State<'p>,
     trail: Trail<'p>,
     window: &'p Window,
     pub written: Routes,
-    /// Who sees what it wrote without looking first, and whether that is a computed entry, one among others.
-    pub fed: Vec<(Heir, bool)>,
-    /// Those of them who see a setting, and its cell.
-    pub settings: Vec<(Heir, CellId)>,
+    pub fed: Vec<Feed>,
     pub legacies: Vec<Legacy>,
 }
 
 impl<'p> Producer<'p> {
     pub fn analyse(state: &'p State<'p>, graph: &'p Graph, window: &'p Window, sharing: &Sharing) -> Self {
         let trail = Trail::new(state, graph, window);
-        let mut producer =
-            Self { state, trail, window, written: Routes::new(), fed: vec![], settings: vec![], legacies: vec![] };
+        let mut producer = Self { state, trail, window, written: Routes::new(), fed: vec![], legacies: vec![] };
         for Publication { store, routes, paths } in &sharing.stores {
             let routes: Routes = routes.iter().copied().filter(|route| !producer.is_initialising(route.root)).collect();
             if routes.is_empty() {
@@ -106,9 +111,8 @@ impl<'p> Producer<'p> {
         let is_unasked = !is_checked && check.is_none() && store.manner != Manner::OnDemand;
         let feeds = !is_counter && is_unasked;
         let is_entry = feeds && is_computed && library_calls::adds_entry(self.state.analysis.op(store.site));
-        self.fed.extend(own_readers(overwrites).filter(|_| feeds).map(|heir| (heir, is_entry)));
         for (heir, route) in own_readers(overwrites).zip(routes).filter(|_| feeds) {
-            self.settings.extend(self.is_setting(store, route).then_some((heir, route.cell)));
+            self.fed.push(Feed { heir, is_entry, setting: self.is_setting(store, route).then_some(route.cell) });
         }
         self.legacies.extend([Legacy { is_unasked, ..of_value }, Legacy { is_entry, is_unasked, ..of_callers }]);
         // A test that makes the same look-up brings its own key. Any other reader may see the producer's.
