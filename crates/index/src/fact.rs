@@ -99,7 +99,9 @@ impl fmt::Display for Input {
         match self {
             Input::Setting(Setting::Jdk) => f.write_str("the JDK"),
             Input::Setting(Setting::Flags) => f.write_str("the set of JVM flags"),
-            Input::Setting(Setting::Runner) => f.write_str("the test runner's version or configuration"),
+            Input::Setting(Setting::Runner) => {
+                f.write_str("the test runner's configuration, or its or br-select's version")
+            }
             Input::Setting(Setting::Locale) => f.write_str("the locale or time zone"),
             Input::Setting(Setting::Modules) => f.write_str("a module descriptor"),
             Input::Class(name) => write!(f, "library class {}", name.replace('/', ".")),

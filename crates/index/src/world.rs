@@ -13,6 +13,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
+/// Raised when records come to need something that older ones lack, so that those stop being evidence.
+const RECORDING_RULES: u64 = 1;
+
 /// The measure of something that does not exist.
 pub const ABSENT: Digest = 0;
 const PRESENT: Digest = 2;
@@ -130,7 +133,7 @@ impl World {
         let with_variables = |names: &[&str], more| combine(names.iter().map(|name| self.variable(name)).chain([more]));
         match setting {
             Setting::Jdk => jdk::digest(&self.context.java_home(&self.project)),
-            Setting::Runner => self.context.runner,
+            Setting::Runner => combine([self.context.runner, RECORDING_RULES]),
             Setting::Flags => {
                 with_variables(&["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"], self.context.flags)
             }

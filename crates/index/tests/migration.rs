@@ -1,7 +1,7 @@
 //! `format-1.index` is what the last release of that format recorded for `examples/checkout`.
 
 use br_index::format::{self, Effort};
-use br_index::{Record, TaskIndex, Test};
+use br_index::{Fact, Input, Project, Record, Setting, TaskIndex, Test, World};
 use std::collections::BTreeMap;
 
 const INDEX: &[u8] = include_bytes!("format-1.index");
@@ -48,4 +48,15 @@ fn a_migrated_index_still_holds_every_byte() {
 
     assert!(payload(&in_format_1(&index)) == payload(INDEX));
     assert_eq!(format::decode::<TaskIndex>(&format::encode(&index, Effort::Compact)).unwrap().0, index);
+}
+
+/// They do not name the tests that left them a setting.
+#[test]
+fn records_under_earlier_rules_no_longer_hold_with_the_same_runner() {
+    let (index, _): (TaskIndex, _) = format::decode(INDEX).unwrap();
+    let runner = Input::Setting(Setting::Runner);
+    let recorded = index.facts.get_index_of(&Fact::Input(runner.clone(), index.context.runner)).unwrap();
+    assert!(index.tests.values().all(|test| test.records[0].facts.contains(recorded as u32)));
+    let world = World::new(Project::at(env!("CARGO_TARGET_TMPDIR").into()), index.context.clone());
+    assert_ne!(world.measure(&runner), index.context.runner);
 }
