@@ -18,6 +18,7 @@ scenarios!(
     suites,
     state,
     leftovers,
+    listener,
     settings,
     jdk_defaults,
     parallel,

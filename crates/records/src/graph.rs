@@ -41,6 +41,8 @@ pub enum Key {
     Cell(u32, Access),
     /// Leads on only for a window that reaches both items.
     Both(Item, Item),
+    /// Any class of the library with this number.
+    LibraryUse(u32),
     /// Whatever the library with this number may have kept.
     LibraryState(u32),
     /// The facts of what that library did when it was first used.

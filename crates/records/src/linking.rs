@@ -3,12 +3,13 @@
 
 use crate::graph::{ALWAYS, Graph, Item, Key};
 use crate::program::{Loaded, Program};
-use crate::timeline::Timeline;
+use crate::timeline::{ROOT, Timeline};
 use br_classfile::opcode::{INVOKESTATIC, NEW};
 use br_classfile::{Op, descriptor};
 use br_index::journal::{Observation, Scope};
 use br_index::{ABSENT, Facet, Input};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 
 /// How many earlier windows may have started a method that is still running.
 const MAX_STARTERS: usize = 8;
@@ -32,6 +33,7 @@ pub fn link(program: &Program, timeline: &Timeline, graph: &mut Graph, with_scop
     }
     link_notes(program, timeline, graph);
     link_survivors(program, timeline, graph);
+    link_gaps(program, timeline, graph);
 }
 
 pub fn initialise(graph: &mut Graph, from: Item, ids: &[u32]) {
@@ -167,5 +169,30 @@ fn link_survivors(program: &Program, timeline: &Timeline, graph: &mut Graph) {
                 graph.link_key(this, Key::Window(starter), ALWAYS);
             }
         }
+    }
+}
+
+/// What ran between a container's tests counts for those of them that use any class or library which ran then. All of
+/// them use a listener's class, but only some a server's, or that of a task whose result they wait for.
+fn link_gaps(program: &Program, timeline: &Timeline, graph: &mut Graph) {
+    let probes = |window: usize| timeline.windows[window].all.range(..program.probe_count());
+    let libraries = |window: usize| probes(window).filter_map(|id| Some(program.libraries.get(&id)?.library));
+    let of_framework = FxHashSet::from_iter(libraries(ROOT));
+    let mut used = FxHashSet::default();
+    for (&container, &gap) in &timeline.gaps {
+        let owners = probes(gap).filter_map(|probe| Some(program.owner(program.method_at(probe)?).journal.id));
+        let mut ways = BTreeSet::from_iter(owners);
+        for library in libraries(gap).filter(|library| !of_framework.contains(library)) {
+            ways.insert(graph.item(Key::LibraryUse(library)));
+            used.insert(library);
+        }
+        let container = graph.item(Key::Window(container));
+        for way in ways {
+            let heir = graph.both(container, way);
+            graph.link_key(heir, Key::Window(gap), ALWAYS);
+        }
+    }
+    for class in program.libraries.values().filter(|class| used.contains(&class.library)) {
+        graph.link_key(class.id, Key::LibraryUse(class.library), ALWAYS);
     }
 }

@@ -1,7 +1,8 @@
 //! What happened during each test, container and scope.
 //!
 //! A slice belongs to every active node that has no active child, and to every open scope, whichever thread it
-//! came from. What happens outside all nodes belongs to the root, and so to every test of the JVM.
+//! came from. What happens outside all nodes belongs to the root, and so to every test of the JVM. The time between two
+//! children is kept apart from their container where the engine shows that it did nothing then.
 
 mod leftovers;
 mod replay;
@@ -58,6 +59,8 @@ pub struct Timeline {
     pub windows: Vec<Window>,
     pub nodes: IndexMap<String, NodeRun>,
     pub scopes: FxHashMap<Scope, usize>,
+    /// For a container's window, the one for the time between its children.
+    pub gaps: FxHashMap<usize, usize>,
     pub notes: Vec<Noted>,
     /// The window behind each leftover that can send its reader another way: a property, a default or a file's content.
     pub setters: FxHashMap<Item, usize>,

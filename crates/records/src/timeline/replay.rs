@@ -1,5 +1,6 @@
 //! Goes through a journal's events and fills the windows.
 
+mod gaps;
 mod notes;
 mod windows;
 
@@ -27,6 +28,9 @@ struct Replay<'r> {
     open_scopes: Vec<Open>,
     /// By thread, the window of a node that is being prepared and has no name yet.
     preparing: FxHashMap<u32, usize>,
+    /// The positions of the events that open a gap, and the window of the gap that is open.
+    gap_beginnings: FxHashSet<usize>,
+    gap: Option<usize>,
     /// How often each thread has yet to leave each scope. One that ends in an exception is never left.
     exits_ahead: FxHashMap<(u32, Scope), u32>,
     /// The blocks that stand for their whole method, and those that can never fire.
@@ -52,6 +56,7 @@ impl Timeline {
             windows: vec![Window::default()],
             nodes: IndexMap::new(),
             scopes: FxHashMap::default(),
+            gaps: FxHashMap::default(),
             notes: vec![],
             setters: FxHashMap::default(),
             first_hit: vec![None; program.probe_count() as usize],
@@ -69,6 +74,8 @@ impl Timeline {
             active: vec![],
             open_scopes: vec![],
             preparing: FxHashMap::default(),
+            gap_beginnings: gaps::beginnings(&events),
+            gap: None,
             exits_ahead: FxHashMap::default(),
             coarse: FxHashMap::default(),
             blind: vec![],
@@ -76,7 +83,7 @@ impl Timeline {
             leftovers: Leftovers::default(),
         };
         events.iter().for_each(|event| replay.look_ahead(event));
-        events.into_iter().for_each(|event| replay.apply(event));
+        events.into_iter().enumerate().for_each(|(position, event)| replay.apply(position, event));
         replay.timeline.windows[ROOT].end = replay.now;
         Some(replay.timeline)
     }
@@ -93,7 +100,7 @@ impl Replay<'_> {
         }
     }
 
-    fn apply(&mut self, event: Event) {
+    fn apply(&mut self, position: usize, event: Event) {
         match event {
             Event::ProjectClass(class) => self.project_class(class.id),
             Event::LibraryClass(class) => self.blind.extend(class.blind.then_some(class.id)),
@@ -108,7 +115,10 @@ impl Replay<'_> {
             Event::Preparing { thread } => self.prepare(thread),
             Event::Started { thread, id } => _ = self.start(thread, &id),
             Event::Finished { thread, id, status, micros, executions } => {
-                self.finish(thread, &id, status, micros, executions)
+                self.finish(thread, &id, status, micros, executions);
+                if self.gap_beginnings.contains(&position) {
+                    self.open_gap(thread, &id);
+                }
             }
             Event::ScopeEntered { thread, scope } => self.enter(thread, scope),
             Event::ScopeLeft { thread, scope } => self.leave(thread, scope),

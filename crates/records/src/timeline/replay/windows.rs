@@ -6,7 +6,7 @@ use crate::timeline::{NodeRun, ROOT, Window};
 use br_index::journal::{Node, Scope, Status};
 
 impl Replay<'_> {
-    fn new_window(&mut self, parent: Option<usize>, scope: Option<Scope>) -> usize {
+    pub(super) fn new_window(&mut self, parent: Option<usize>, scope: Option<Scope>) -> usize {
         self.timeline.windows.push(Window {
             parent,
             scope,
@@ -43,6 +43,7 @@ impl Replay<'_> {
     /// Opens a window for a node that is not named yet. Its container is the innermost one that can have children:
     /// the thread's own if it has one, and otherwise unknown, which leaves every container running too.
     pub(super) fn prepare(&mut self, thread: u32) {
+        self.close_gap();
         let parent = self.active.iter().rfind(|open| open.thread == thread).map(|open| open.window);
         let window = self.new_window(parent, None);
         self.active.push(Open { window, thread });
