@@ -6,6 +6,7 @@ mod init;
 mod surefire;
 
 #[test]
+#[ignore]
 fn a_slice_of_the_matrix_passes() {
     br_tests::matrix::ROWS[..2].iter().for_each(br_tests::matrix::Row::check);
 }

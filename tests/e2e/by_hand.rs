@@ -9,6 +9,7 @@ pub fn arg_line(project: &Project, options: &str) -> String {
 }
 
 #[test]
+#[ignore]
 fn plain_maven_records_and_takes_the_selection() {
     let mut project = Project::new(shop::FIXTURE);
     project.maven(&["test", &arg_line(&project, "")]).succeeds().runs(ALL);

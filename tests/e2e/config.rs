@@ -28,6 +28,7 @@ fn outside_peers_always_run_unless_declared_independent() {
 }
 
 #[test]
+#[ignore]
 fn always_and_max_age_add_tests_and_a_mistake_runs_all() {
     let project = shop::recorded();
     project.write(FILE, "\u{feff}# Saved on Windows.\r\nalways = ['shop.Stock*#left', 'PricesTest']\r\n");

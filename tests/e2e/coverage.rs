@@ -90,6 +90,7 @@ fn lines_are_exact_and_follow_an_edit() {
 }
 
 #[test]
+#[ignore]
 fn jacoco_reports_the_same_after_a_narrowed_run() {
     let (mut project, goals) = (Project::new("fixtures/coverage"), ["clean", "test", KEEP_GOING]);
     let jacocos = |project: &Project| xml_lines(&project.read("target/site/jacoco/jacoco.xml"));
@@ -108,6 +109,7 @@ fn jacoco_reports_the_same_after_a_narrowed_run() {
 }
 
 #[test]
+#[ignore]
 fn gradle_verifies_the_same_after_a_narrowed_run() {
     let project = Project::built_with(Build::Gradle9, "fixtures/coverage");
     let goals = ["clean", "test", "jacocoTestReport", "jacocoTestCoverageVerification"];

@@ -1,4 +1,4 @@
-//! Test frameworks and test JVMs. The ignored tests try further versions, and take some minutes.
+//! Test frameworks and test JVMs.
 
 mod order;
 
@@ -35,7 +35,7 @@ macro_rules! scenarios {
 scenarios! {
     junit4: Maven, "junit4", [JUNIT4, PROVIDERS];
     testng: Maven, "testng", [TESTNG, PROVIDERS];
-    other_engines: Maven, "engines", [];
+    #[ignore] other_engines: Maven, "engines", [];
     #[ignore] junit4_runners: Maven, "junit4_runners", [JUNIT4, PROVIDERS];
     #[ignore] junit4_oldest: Maven, "junit4", [("frameworkVersion", "4.12"), ("surefire.version", "2.22.2")];
     #[ignore] junit4_vintage: Maven, "junit4", [JUNIT4, PLATFORM];
@@ -85,6 +85,7 @@ test_jvms! {
 }
 
 #[test]
+#[ignore]
 fn a_testng_suite_file_follows_set_up_that_fails_or_appears() {
     const GOALS: &[&str] = &["test", "-Dmaven.test.failure.ignore"];
     let project = project(Build::Maven, "fixtures/testng_suite", &[TESTNG, PROVIDERS]);

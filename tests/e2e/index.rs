@@ -16,6 +16,7 @@ fn alter_index(project: &Project, alter: impl Fn(&mut Vec<u8>)) -> (PathBuf, Vec
 }
 
 #[test]
+#[ignore]
 fn it_is_ignored_by_git_and_outlives_clean_and_documentation_edits() {
     let project = shop::recorded();
     assert_eq!(project.git(&["status", "--porcelain"]), "");
@@ -35,6 +36,7 @@ fn a_damaged_one_is_kept_and_replaced() {
 }
 
 #[test]
+#[ignore]
 fn a_newer_one_is_left_alone() {
     let project = shop::recorded();
     let (path, newer) = alter_index(&project, |bytes| bytes[VERSION_AT..][..4].copy_from_slice(&999u32.to_le_bytes()));

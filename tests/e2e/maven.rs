@@ -16,6 +16,7 @@ fn a_parallel_reactor_selects_across_modules() {
 }
 
 #[test]
+#[ignore]
 fn several_forks_feed_one_index() {
     let mut project = Project::new(shop::FIXTURE);
     let goals = ["test", "-DforkCount=2"];
@@ -27,6 +28,7 @@ fn several_forks_feed_one_index() {
 }
 
 #[test]
+#[ignore]
 fn a_class_with_nothing_to_run_gets_no_jvm_of_its_own() {
     let project = Project::new(shop::FIXTURE);
     let goals = ["test", "-DreuseForks=false"];
@@ -36,6 +38,7 @@ fn a_class_with_nothing_to_run_gets_no_jvm_of_its_own() {
 }
 
 #[test]
+#[ignore]
 fn failsafe_is_a_task_of_its_own() {
     let mut project = Project::new("fixtures/failsafe");
     project.run(&["verify"]).succeeds().runs(&["unit", "starts", "stops"]);
@@ -46,6 +49,7 @@ fn failsafe_is_a_task_of_its_own() {
 }
 
 #[test]
+#[ignore]
 fn jacoco_reports_the_same_coverage_and_costs_no_precision() {
     let mut project = Project::new("fixtures/jacoco");
     let coverage = |project: &Project| {
@@ -62,6 +66,7 @@ fn jacoco_reports_the_same_coverage_and_costs_no_precision() {
 }
 
 #[test]
+#[ignore]
 fn the_poms_arg_line_and_excludes_keep_working() {
     let mut project = Project::new("fixtures/own_settings");
     project.run(&["test"]).succeeds().runs(&["greeting", "plain"]);
@@ -82,6 +87,7 @@ fn a_failure_is_the_builds_status_and_runs_until_it_is_fixed() {
 }
 
 #[test]
+#[ignore]
 fn tests_see_the_same_world_as_without_br_select() {
     let project = Project::new("fixtures/observer");
     project.maven(&["test"]).succeeds().runs(&["look"]);

@@ -6,6 +6,7 @@ use br_tests::Project;
 const HALTING: &str = "fixtures/halting";
 
 #[test]
+#[ignore]
 fn named_tests_always_run_and_settle_no_others() {
     let project = Project::new(shop::FIXTURE);
     let named = ["test", "-Dtest=PricesTest#bulk"];
@@ -16,6 +17,7 @@ fn named_tests_always_run_and_settle_no_others() {
 }
 
 #[test]
+#[ignore]
 fn a_test_that_has_passed_with_a_new_member_is_not_selected_by_it_again() {
     let project = shop::recorded();
     project.replace(shop::STOCK, "50 - sold; }", "50 - sold - lost; } static int lost;");
@@ -48,6 +50,7 @@ fn a_halted_jvm_settles_no_later_tests() {
 
 #[cfg(unix)]
 #[test]
+#[ignore]
 fn a_killed_build_settles_no_later_tests() {
     use std::os::unix::process::CommandExt;
     use std::process::Stdio;

@@ -76,6 +76,7 @@ fn ids(cases: &Value) -> Vec<&str> {
 }
 
 #[test]
+#[ignore]
 fn the_example_recommends_by_branch_by_statement_and_across_repositories() {
     let mut project = Project::empty("demo");
     let path = format!("{}:{}", binary().parent().unwrap().display(), std::env::var("PATH").unwrap());

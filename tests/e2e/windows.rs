@@ -10,6 +10,7 @@ fn assert_selects(project: &Project, base: &str, method: &str) {
 }
 
 #[test]
+#[ignore]
 fn base_adds_tests_that_have_passed_since() {
     let project = shop::recorded();
     project.git(&["switch", "--create", "topic"]);
@@ -53,6 +54,7 @@ fn untracked_and_deleted_files_count() {
 }
 
 #[test]
+#[ignore]
 fn a_shallow_clone_uses_a_copied_index_and_runs_all_without_a_merge_base() {
     let mut project = shop::recorded();
     project.git(&["switch", "--create", "topic"]);

@@ -7,6 +7,8 @@ use std::process::Command;
 const QUICK_START: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 /// Or every build would ask the repository which groups it has.
 const NO_PREFIXES: &str = "-Daether.remoteRepositoryFilter.prefixes=false";
+/// For Maven's own JVM only. Test JVMs must verify what the agent rewrites.
+const UNVERIFIED: &str = "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Build {
@@ -46,7 +48,7 @@ pub(crate) fn set_options(command: &mut Command) {
          '-Dorg.gradle.jvmargs={QUICK_START} -Xmx1g -Dfile.encoding=UTF-8'",
         profile_folder().join("e2e-daemons").display()
     );
-    for (name, more) in [("MAVEN_OPTS", NO_PREFIXES), ("GRADLE_OPTS", &daemons)] {
+    for (name, more) in [("MAVEN_OPTS", format!("{NO_PREFIXES} {UNVERIFIED}")), ("GRADLE_OPTS", daemons)] {
         command.env(name, format!("{} {QUICK_START} {more}", std::env::var(name).unwrap_or_default()));
     }
 }

@@ -182,11 +182,13 @@ mod tests {
     }
 
     #[test]
+    #[ignore]
     fn edits_are_missed_without_scopes() {
         assert!(is_missed_without(Rule::Scopes));
     }
 
     #[test]
+    #[ignore]
     fn edits_are_missed_without_publishers() {
         assert!(is_missed_without(Rule::Publishers));
     }

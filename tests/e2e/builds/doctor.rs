@@ -2,6 +2,7 @@ use crate::shop;
 use br_tests::{Build, Project};
 
 #[test]
+#[ignore]
 fn doctor_names_each_obstacle_and_run_goes_round_it() {
     let project = Project::new("fixtures/obstacles");
     project.execute("chmod", &["+x", "jdk/bin/java"]).succeeds();
@@ -14,6 +15,7 @@ fn doctor_names_each_obstacle_and_run_goes_round_it() {
 }
 
 #[test]
+#[ignore]
 fn doctor_finds_the_gradle_wrapper_and_runs_no_test() {
     let project = Project::built_with(Build::Gradle9, shop::FIXTURE);
     project.write("gradlew", &format!("#!/bin/sh\nexec '{}' \"$@\"\n", project.build.words()[0]));

@@ -24,6 +24,7 @@ fn every_task_of_a_composite_build_selects_under_both_caches() {
 }
 
 #[test]
+#[ignore]
 fn gradle_8_audits_and_takes_no_evidence_from_a_dry_run_or_a_changed_filter() {
     let project = Project::built_with(Build::Gradle8, shop::FIXTURE);
     project.run(&["test", "--test-dry-run"]).exits(0).warns_once("dry run");

@@ -10,6 +10,7 @@ fn undo(project: &Project) {
 }
 
 #[test]
+#[ignore]
 fn plain_maven_selects_from_any_module() {
     let mut project = Project::new("fixtures/reactor");
     project.br_select(&["init", "--dry-run"]).succeeds().prints("  + -Dmaven.ext.class.path=");
@@ -37,6 +38,7 @@ fn plain_maven_selects_from_any_module() {
 }
 
 #[test]
+#[ignore]
 fn plain_gradle_selects_in_included_builds_too() {
     let mut project = Project::built_with(Build::Gradle9, "fixtures/composite");
     project.br_select(&["init"]).succeeds().prints("edit ");

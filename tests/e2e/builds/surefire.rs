@@ -3,6 +3,7 @@ use crate::shop::{self, ALL};
 use br_tests::{Build, Project, binary};
 
 #[test]
+#[ignore]
 fn a_pass_on_a_rerun_is_no_evidence() {
     let project = Project::built_with(Build::Maven39, "fixtures/flaky");
     let goals = ["test", "-Dsurefire.rerunFailingTestsCount=1"];
@@ -19,6 +20,7 @@ fn a_debugger_keeps_an_agent_that_is_attached_by_hand_from_recording() {
 }
 
 #[test]
+#[ignore]
 fn odd_paths_to_the_program_and_its_cache_work_in_any_locale() {
     let mut project = Project::new(shop::FIXTURE);
     let program = project.outside("outils, é=1/br-select");

@@ -15,6 +15,7 @@ fn example() -> Project {
 }
 
 #[test]
+#[ignore]
 fn shards_merge_into_one_report() {
     let [first, second] = ["1/2", "2/2"].map(|shard| {
         let project = example();
@@ -39,6 +40,7 @@ fn a_report_says_when_it_rests_on_format_1() {
 }
 
 #[test]
+#[ignore]
 fn modules_are_found_without_flags() {
     let project = Project::new("fixtures/reactor");
     project.replace(

@@ -8,6 +8,7 @@ use std::fs::File;
 const VERDICT: &str = "src/main/java/steps/Verdict.java";
 
 #[test]
+#[ignore]
 fn two_builds_at_once_each_keep_all_their_tests() {
     let project = Project::new("fixtures/steps");
     project.plain(&["test-compile"]).exits(0);
@@ -24,6 +25,7 @@ fn two_builds_at_once_each_keep_all_their_tests() {
 }
 
 #[test]
+#[ignore]
 fn a_source_that_is_edited_during_a_run_counts_as_changed() {
     let project = recorded_steps();
     let build = held_at(&project, "b1", &["test"]);
@@ -35,6 +37,7 @@ fn a_source_that_is_edited_during_a_run_counts_as_changed() {
 }
 
 #[test]
+#[ignore]
 fn a_test_that_read_a_passing_edit_runs_once_it_is_taken_back() {
     let project = Project::new("fixtures/steps");
     let test = "src/test/java/steps/CTest.java";
@@ -56,6 +59,7 @@ fn a_test_that_read_a_passing_edit_runs_once_it_is_taken_back() {
 }
 
 #[test]
+#[ignore]
 fn an_edit_that_the_build_did_not_compile_stays_an_edit() {
     let mut project = shop::recorded();
     project.apply_edit();

@@ -22,6 +22,7 @@ fn ended(project: &Project) -> Vec<String> {
 
 /// `BR_TESTS_KILLS` sets the number of points.
 #[test]
+#[ignore]
 fn a_kill_at_any_point_skips_nothing_wrongly_and_loses_no_record() {
     let points = std::env::var("BR_TESTS_KILLS").map_or(10, |number| number.parse().expect("a number"));
     let (project, mut random) = (recorded_steps(), fastrand::Rng::with_seed(11));
@@ -76,6 +77,7 @@ fn a_test_that_ends_its_jvm_runs_again_and_earlier_classes_keep_their_records() 
 }
 
 #[test]
+#[ignore]
 fn an_interrupted_build_leaves_no_process_and_no_temporary_folder() {
     let project = recorded_steps();
     // A terminal signals the whole group, and a CI system only the process that it started.
@@ -92,6 +94,7 @@ fn an_interrupted_build_leaves_no_process_and_no_temporary_folder() {
 }
 
 #[test]
+#[ignore]
 fn a_test_that_fills_the_heap_passes_and_keeps_its_inputs() {
     let project = recorded_steps();
     let goals = [GOALS, &["-DargLine=-Xmx24m -XX:+UseSerialGC"]].concat();

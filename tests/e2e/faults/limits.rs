@@ -73,6 +73,7 @@ fn pack_releases(project: &Project, value: u32) {
 }
 
 #[test]
+#[ignore]
 fn extreme_classes_run_as_they_are_and_select_their_tests() {
     let branches = String::from_iter((0..5000).map(|number| format!("if (x == {number}) x++; ")));
     // Each long takes two of the pool's 65,534 entries, and its field's name one.

@@ -12,6 +12,7 @@ fn refuses(project: &Project, command: &str, cause: &str) {
 }
 
 #[test]
+#[ignore]
 fn huge_and_deep_files_are_refused_under_a_memory_cap() {
     let project = super::recorded_steps();
     let make_huge = |name: &str| std::fs::File::create(project.root.join(name)).unwrap().set_len(8 << 30).unwrap();

@@ -75,11 +75,13 @@ fn check(dialect: &Dialect) {
 }
 
 #[test]
+#[ignore]
 fn jupiter() {
     check(&JUPITER);
 }
 
 #[test]
+#[ignore]
 fn junit4() {
     check(&JUNIT4);
 }

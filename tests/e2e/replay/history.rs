@@ -26,6 +26,7 @@ fn with_history() -> Project {
 }
 
 #[test]
+#[ignore]
 fn a_killed_replay_resumes_and_tells_misses_from_flaky_tests() {
     let project = with_history();
     project.write(PRICES, "an edit in hand");

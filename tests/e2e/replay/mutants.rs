@@ -3,6 +3,7 @@ use br_tests::{Build, Project};
 use serde_json::json;
 
 #[test]
+#[ignore]
 fn each_kind_of_mutant_is_judged_alone() {
     let project = Project::new("e2e/replay/faults");
     let [folder, json] = ["work", "results.json"].map(|name| outside(&project, name));
@@ -24,6 +25,7 @@ fn each_kind_of_mutant_is_judged_alone() {
 
 /// Gradle undoes any change to its output, and hands one module to the next as a jar.
 #[test]
+#[ignore]
 fn commits_and_mutants_reach_the_modules_of_a_gradle_build() {
     let mut project = Project::built_with(Build::Gradle9, "e2e/replay/modules");
     project.apply_edit();

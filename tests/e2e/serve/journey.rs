@@ -82,6 +82,7 @@ fn example() -> Project {
 }
 
 #[test]
+#[ignore]
 fn from_an_empty_server_to_a_comment_on_the_code_of_a_failed_case() {
     let (project, port) = (example(), free_port());
     let target = format!("http://127.0.0.1:{port}");

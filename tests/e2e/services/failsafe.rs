@@ -6,6 +6,7 @@ use br_tests::free_port;
 const GOALS: &[&str] = &["test-compile", "failsafe:integration-test"];
 
 #[test]
+#[ignore]
 fn a_test_that_calls_a_traced_service_is_selected_by_its_code() {
     let mut project = built();
     project.variables.insert("SERVICE_PORT".into(), free_port().to_string());

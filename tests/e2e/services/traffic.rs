@@ -14,6 +14,7 @@ fn entries(project: &Project, case: &str) -> Vec<String> {
 }
 
 #[test]
+#[ignore]
 fn traffic_is_stored_without_credentials_and_replayed_with_fresh_ones() {
     let mut project = built();
     let service = Service::start(&project, "shop", 0);

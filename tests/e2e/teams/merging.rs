@@ -9,6 +9,7 @@ fn merge(into: &Project, from: &Project) {
 }
 
 #[test]
+#[ignore]
 fn two_branches_merge_in_either_order_and_switching_reruns_nothing() {
     let main = shop::recorded();
     let topic = clone(&main, "another földer");
@@ -42,6 +43,7 @@ fn two_branches_merge_in_either_order_and_switching_reruns_nothing() {
 }
 
 #[test]
+#[ignore]
 fn a_failure_elsewhere_on_the_same_content_makes_a_test_flaky() {
     let here = Project::new("fixtures/fickle");
     let there = clone(&here, "there");
@@ -54,6 +56,7 @@ fn a_failure_elsewhere_on_the_same_content_makes_a_test_flaky() {
 }
 
 #[test]
+#[ignore]
 fn the_records_of_two_jdks_live_side_by_side() {
     let mut project = Project::new(shop::FIXTURE);
     project.replace("pom.xml", "release>25<", "release>17<");

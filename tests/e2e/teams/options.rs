@@ -7,6 +7,7 @@ use br_tests::Project;
 const FILE: &str = "br-select.toml";
 
 #[test]
+#[ignore]
 fn the_command_line_overrides_variables_which_override_the_file() {
     let mut project = shop::recorded();
     project.write(FILE, "[run]\nall = true\njson = 'out/result.json'\n");

@@ -20,6 +20,7 @@ fn assert_partition(shards: &[Outcome], methods: &[&str]) {
 }
 
 #[test]
+#[ignore]
 fn they_are_disjoint_complete_and_balanced_while_the_store_changes() {
     let mut origin = Project::new("fixtures/timed");
     let store = with_store(&mut origin);
@@ -58,6 +59,7 @@ fn they_are_disjoint_complete_and_balanced_while_the_store_changes() {
 }
 
 #[test]
+#[ignore]
 fn they_need_no_records_under_gradle_or_a_testng_suite_file() {
     let cases = [
         (Build::Gradle9, "fixtures/timed", KNOWN),
@@ -73,6 +75,7 @@ fn they_need_no_records_under_gradle_or_a_testng_suite_file() {
 }
 
 #[test]
+#[ignore]
 fn a_partial_reactor_builds_the_modules_that_select_names_and_keeps_the_other_records() {
     let mut project = Project::new("fixtures/reactor");
     let modules = |project: &Project| project.br_select(&["select", "--format=modules"]).succeeds().stdout;

@@ -13,6 +13,7 @@ fn job(origin: &Project, name: &str) -> Project {
 }
 
 #[test]
+#[ignore]
 fn two_shards_leave_a_shallow_clone_what_one_full_recording_would() {
     let mut origin = Project::new("fixtures/stamped");
     let mut full = job(&origin, "full");

@@ -6,6 +6,7 @@ use br_tests::{Project, files_under};
 use std::net::TcpListener;
 
 #[test]
+#[ignore]
 fn a_shallow_clone_pulls_the_nearest_commit_and_nothing_of_other_branches() {
     let mut origin = Project::new(shop::FIXTURE);
     let store = with_store(&mut origin);

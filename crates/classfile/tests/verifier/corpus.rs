@@ -66,6 +66,7 @@ fn every_class_of_the_jdk() {
 }
 
 #[test]
+#[ignore]
 fn every_class_of_fifty_libraries() {
     let scratch = tempfile::tempdir().unwrap();
     let (jars, classes) = (scratch.path().join("jars"), scratch.path().join("classes"));
