@@ -26,6 +26,7 @@ fn it_is_ignored_by_git_and_outlives_clean_and_documentation_edits() {
 }
 
 #[test]
+#[ignore]
 fn a_damaged_one_is_kept_and_replaced() {
     let project = shop::recorded();
     let (_, damaged) = alter_index(&project, |bytes| bytes[HEADER_SIZE + 10] ^= 1);

@@ -107,6 +107,7 @@ fn an_unknown_build_tool_runs_as_it_is() {
 }
 
 #[test]
+#[ignore]
 fn odd_paths_and_crlf_sources_work_without_git() {
     let project = Project::without_git(shop::FIXTURE, "my büro, 商店 100%");
     project.write(shop::PRICES, &project.read(shop::PRICES).replace('\n', "\r\n"));

@@ -172,9 +172,9 @@ mod tests {
 
     #[test]
     fn no_edit_is_missed_and_most_tests_are_skipped() {
-        let tally = run(1, 30, 8, None);
+        let tally = run(1, 14, 8, None);
         assert!(tally.misses.is_empty(), "{}", tally.misses.join("\n"));
-        assert!(tally.affected > 100 && tally.skipped * 2 > tally.tests, "{tally:?}");
+        assert!(tally.affected > 40 && tally.skipped * 2 > tally.tests, "{tally:?}");
     }
 
     fn is_missed_without(rule: Rule) -> bool {

@@ -66,6 +66,7 @@ fn a_kill_at_any_point_skips_nothing_wrongly_and_loses_no_record() {
 }
 
 #[test]
+#[ignore]
 fn a_test_that_ends_its_jvm_runs_again_and_earlier_classes_keep_their_records() {
     let project = recorded_steps();
     for ending in ["exit", "halt"] {

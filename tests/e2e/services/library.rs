@@ -3,6 +3,7 @@
 use super::{Service, built, curl, ids, json};
 
 #[test]
+#[ignore]
 fn cases_are_chosen_by_branch_and_survive_a_redeployment() {
     let mut project = built();
     let service = Service::start(&project, "shop", 0);

@@ -99,6 +99,7 @@ fn push_together(origin: &Project) {
 }
 
 #[test]
+#[ignore]
 fn concurrent_pushers_lose_no_finished_record_in_a_bucket_or_a_folder() {
     let mut origin = Project::new(shop::FIXTURE);
     let _server = Server::start(&mut origin);

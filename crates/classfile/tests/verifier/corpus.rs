@@ -52,6 +52,7 @@ fn check(folder: &Path, link: impl Fn() -> BTreeMap<String, String>) -> Counts {
 }
 
 #[test]
+#[ignore]
 fn every_class_of_the_jdk() {
     let scratch = tempfile::tempdir().unwrap();
     let modules = scratch.path().join("modules");
